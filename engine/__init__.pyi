@@ -1,0 +1,9 @@
+from .errors import InputError as InputError
+from .manifolds import ManifoldClustering as ManifoldClustering
+from .motifs import MotifDiscovery as MotifDiscovery
+from .motifs import nearest_neighbours as nearest_neighbours
+from .reading import read_sequences as read_sequences
+from .reading import read_series as read_series
+from .reading import read_table as read_table
+from .saving import load as load
+from .sequences import MarkovMixture as MarkovMixture
