@@ -1,0 +1,55 @@
+"""Plain Bokeh figures in the house style. The page, the report and the studies all draw these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bokeh.models import BasicTickFormatter, ColumnDataSource, NumeralTickFormatter, SaveTool
+from bokeh.plotting import figure
+
+
+@dataclass(frozen=True)
+class Plot:
+    figure: figure
+    caption: str
+    """One line on how to read it."""
+
+
+def new_figure(title: str, x: str | None, y: str | None, **options: Any) -> figure:
+    """A figure that fills its place and saves as a picture. An axis named `None` is hidden."""
+    options.setdefault("tools", "")
+    return styled(figure(title=title, x_axis_label=x, y_axis_label=y, **options))
+
+
+def styled(made: figure) -> figure:
+    """Put any figure, such as one that HoloViews rendered, in the house style."""
+    made.update(sizing_mode="stretch_both", toolbar_location="above", toolbar_inner=True)
+    made.update(outline_line_color=None, min_border_right=14)
+    made.toolbar.update(logo=None, autohide=True)
+    if not made.select(SaveTool):
+        made.add_tools(SaveTool(filename=made.title.text))  # type: ignore[union-attr]
+    for axis, grid in ((made.xaxis, made.xgrid), (made.yaxis, made.ygrid)):
+        for each in axis:
+            each.visible = grid.visible = bool(each.axis_label)
+            if isinstance(each.formatter, BasicTickFormatter):
+                each.formatter.power_limit_high = 8
+    return made
+
+
+def with_thousands(axis: Any) -> None:
+    """Write an axis's whole numbers as 21,400."""
+    axis.formatter = NumeralTickFormatter(format="0,0.[00]")
+
+
+def on_tap(source: ColumnDataSource, respond: Callable[[int], None]) -> None:
+    """Call back with the row of `source` that a tap tool hit.
+
+    Bokeh's own selection is cleared at once, since the palette does the highlighting.
+    """
+
+    def tapped(attr: str, old: list[int], new: list[int]) -> None:
+        if len(new):
+            source.selected.indices = []
+            respond(int(new[0]))
+
+    source.selected.on_change("indices", tapped)
