@@ -1,0 +1,75 @@
+"""Flats, the summaries of points that they are fitted to, and distances to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.manifolds.kernels import Floats, Indices, mean_and_scatter, quadratic_forms
+
+NOUNS = ("ball", "line", "plane")
+
+
+def noun(dimension: int) -> str:
+    return NOUNS[dimension] if dimension < len(NOUNS) else f"{dimension}-D flat"
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """All that a fit needs to know of some points. Adding two pools their points."""
+
+    count: int
+    mean: Floats
+    scatter: Floats
+
+    @classmethod
+    def of(cls, points: Floats, rows: Indices | None = None) -> "Moments":
+        rows = np.arange(len(points)) if rows is None else rows
+        return cls(len(rows), *mean_and_scatter(points, rows))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        count = self.count + other.count
+        share, gap = other.count / max(count, 1), other.mean - self.mean
+        between = self.count * share * np.outer(gap, gap)
+        return Moments(count, self.mean + share * gap, self.scatter + other.scatter + between)
+
+    def principal_axes(self) -> tuple[Floats, Floats]:
+        """The variances (D,), falling, and their axes as rows (D, D)."""
+        values, vectors = np.linalg.eigh(self.scatter)
+        return np.maximum(values[::-1], 0) / max(self.count, 1), vectors.T[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Flat:
+    """A cluster's model: a Gaussian whose first `dimension` axes span a linear manifold."""
+
+    origin: Floats
+    axes: Floats
+    """(rank, D), orthonormal rows: the axes with a variance of their own, widest first."""
+    variances: Floats
+    """(rank,), each with the blur that ε allows."""
+    shared_variance: float
+    """Along every other direction."""
+    dimension: int
+
+    @property
+    def basis(self) -> Floats:
+        return self.axes[: self.dimension]
+
+
+def evaluate_forms(
+    points: Floats, origins: Sequence[Floats] | Floats, axes: Sequence[Floats], weights: Floats
+) -> Floats:
+    """`quadratic_forms` for one origin and one array of axes a form."""
+    space = points.shape[1]
+    offsets = np.cumsum([0, *map(len, axes)])
+    stacked = np.ascontiguousarray(np.concatenate([np.empty((0, space)), *axes]))
+    return quadratic_forms(points, np.array(origins).reshape(-1, space), stacked, weights, offsets)
+
+
+def distances(
+    points: Floats, origins: Sequence[Floats] | Floats, bases: Sequence[Floats]
+) -> Floats:
+    """(flats, points): the distance to each flat, given its origin and orthonormal basis."""
+    squares = evaluate_forms(points, origins, bases, np.full(sum(map(len, bases)), -1.0))
+    return np.sqrt(squares, out=squares)

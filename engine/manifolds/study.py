@@ -1,0 +1,5 @@
+"""The paper's experiments."""
+
+
+def study(executor, data, quick):
+    yield from ()
