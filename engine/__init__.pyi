@@ -7,3 +7,4 @@ from .reading import read_series as read_series
 from .reading import read_table as read_table
 from .saving import load as load
 from .sequences import MarkovMixture as MarkovMixture
+from .sweeps import sweep as sweep

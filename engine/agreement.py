@@ -23,6 +23,13 @@ def adjusted_rand(first: ArrayLike, second: ArrayLike) -> float:
     return 1.0 if both == best else (both - expected) / (best - expected)
 
 
+def moved_items(earlier: ArrayLike, later: ArrayLike) -> NDArray[np.intp]:
+    """The items whose later group does not continue their earlier one."""
+    later, matches = np.asarray(later), match_groups(earlier, later)
+    continues = [matches.get(group, -2) for group in range(later.max() + 1)]
+    return np.flatnonzero(np.array([*continues, -1])[later] != earlier)
+
+
 def match_groups(earlier: ArrayLike, later: ArrayLike) -> dict[int, int]:
     """Map each later group to the earlier one that it continues, one to one, by shared items."""
     from scipy.optimize import linear_sum_assignment  # Slow to import, and batch runs need none.

@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,8 @@ class Memo:
 class Dataset(ABC):
     """What the kinds share. An item is a sequence, a frame or a row."""
 
+    item: ClassVar[str]
+
     name: str = ""
     notes: tuple[str, ...] = ()
     """What the reader understood, skipped and assumed, a sentence each."""
@@ -63,13 +65,34 @@ class Dataset(ABC):
         """The size in words, such as "342 rows by 4 columns"."""
 
     @abstractmethod
+    def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
+        """Some items as they were understood, a row each."""
+
     def preview(self, limit: int) -> pd.DataFrame:
-        """The first items, as they were understood."""
+        return self.listing(np.arange(min(limit, len(self))))
+
+    @property
+    def true_count(self) -> int:
+        """How many groups the truth has; 0 where there is no truth."""
+        if self.truth is None:
+            return 0
+        labels = self.truth[:, 0] if self.truth.ndim == 2 else self.truth
+        return int(np.count_nonzero(np.bincount(labels[labels >= 0])))
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that its arrays and frames take."""
+        parts = list(vars(self).values())
+        frames = [part for part in parts if isinstance(part, pd.DataFrame)]
+        arrays = sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+        return arrays + sum(int(frame.memory_usage().sum()) for frame in frames)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Sequences(Dataset):
     """Sequence `i` is `events[offsets[i]:offsets[i + 1]]`: indices into `states`, or MISSING."""
+
+    item = "sequence"
 
     states: tuple[Any, ...]
     events: NDArray[np.int32]
@@ -94,16 +117,18 @@ class Sequences(Dataset):
         words = ["?" if event == MISSING else str(self.states[event]) for event in events[:limit]]
         return " → ".join(words + ["…"] * (len(events) > len(words)))
 
-    def preview(self, limit: int) -> pd.DataFrame:
-        shown = pd.DataFrame({"sequence": [self.spell(i) for i in range(min(limit, len(self)))]})
+    def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
+        shown = pd.DataFrame({"sequence": [self.spell(i) for i in indices]})
         if self.rows is None:
             return shown
-        return pd.concat([shown, self.rows.head(limit).reset_index(drop=True)], axis=1)
+        return pd.concat([shown, self.rows.iloc[indices].reset_index(drop=True)], axis=1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Series(Dataset):
     """Recording `i` is `values[offsets[i]:offsets[i + 1]]`. A gap is one or more frames of NaN."""
+
+    item = "frame"
 
     values: NDArray[np.floating]
     """(frames, channels), in the file's units."""
@@ -128,16 +153,18 @@ class Series(Dataset):
         channels = f"{len(self.channels):,} channel{'s' * (len(self.channels) != 1)}"
         return f"{len(self):,} frames of {channels}{several}"
 
-    def preview(self, limit: int) -> pd.DataFrame:
-        shown = pd.DataFrame(self.values[:limit], columns=list(self.channels))
+    def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
+        shown = pd.DataFrame(self.values[indices], columns=list(self.channels))
         if self.times is not None:
-            shown.insert(0, self.time_name, self.times[:limit], allow_duplicates=True)
+            shown.insert(0, self.time_name, self.times[indices], allow_duplicates=True)
         return shown
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Table(Dataset):
     """One row an input row. An empty cell is NaN."""
+
+    item = "row"
 
     values: NDArray[np.floating]
     """(rows, columns): the features, in the file's units."""
@@ -152,7 +179,7 @@ class Table(Dataset):
         columns = f"{len(self.columns):,} column{'s' * (len(self.columns) != 1)}"
         return f"{len(self):,} rows by {columns}"
 
-    def preview(self, limit: int) -> pd.DataFrame:
+    def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
         if self.rows is None:
-            return pd.DataFrame(self.values[:limit], columns=list(self.columns))
-        return self.rows.head(limit)
+            return pd.DataFrame(self.values[indices], columns=list(self.columns))
+        return self.rows.iloc[indices].reset_index(drop=True)

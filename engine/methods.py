@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from engine.studies import Study
 
 METHODS = {
-    "sequences": "cluster sequences of states as a mixture of Markov chains",
-    "motifs": "find the motifs that recur in a time series",
-    "manifolds": "cluster a table's rows on lines, planes and flats",
+    "sequences": ("Sequences", "cluster sequences of states as a mixture of Markov chains"),
+    "motifs": ("Time series", "find the motifs that recur in a time series"),
+    "manifolds": ("Table", "cluster a table's rows on lines, planes and flats"),
 }
+"""By name: the kind of data that a method takes, and what it does."""
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Search(Settings, Generic[DataT, ResultT]):
     def steps(self, data: Any) -> Iterator[Step[Any]]:
         """Run the search a step at a time. To cancel it, stop iterating."""
         # A copy, so that changing a setting cannot reach a search that is under way.
-        return type(self)(**self.values()).search(self.convert(data))
+        return self.changed().search(self.convert(data))
 
     def fit(self, data: Any) -> ResultT:
         """Run the search to its end."""

@@ -1,7 +1,7 @@
 """Settings are declared once, as `param` parameters; every interface derives from them."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import param
@@ -26,7 +26,9 @@ class Settings(param.Parameterized):
         declared = self.declared()
         for name, given in settings.items():
             if name not in declared:
-                raise InputError(f"There is no setting {name!r}. Use one of: {', '.join(declared)}.")
+                raise InputError(
+                    f"There is no setting {name!r}. Use one of: {', '.join(declared)}."
+                )
             value = given.item() if isinstance(given, np.generic) else given
             try:
                 if callable(value) or (isinstance(value, float) and not math.isfinite(value)):
@@ -45,6 +47,15 @@ class Settings(param.Parameterized):
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}
+
+    def changed(self, **changes: Any) -> Self:
+        """A checked copy, with some settings changed."""
+        return type(self)(**{**self.values(), **changes})
+
+    @classmethod
+    def unusual(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Those of `values` that differ from the defaults."""
+        return {name: value for name, value in values.items() if value != cls.param[name].default}
 
 
 def allowed_values(setting: param.Parameter) -> str:

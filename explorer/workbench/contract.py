@@ -19,7 +19,7 @@ class LiveView(Protocol):
     """The Search tab's plots. They are built once and then only their sources change."""
 
     layout: Viewable
-    """Fills its place: about 1030 x 380 on the smallest screen, with the description length below."""
+    """Fills its place, which is about 1030 x 400 on the smallest screen."""
 
     def load(self, data: Any) -> None:
         """Take new data. It is called just before the first `show` on that data."""
@@ -51,8 +51,8 @@ class Scene(Protocol):
     def change(self, **settings: Any) -> None:
         """Move settings, as the user might."""
 
-    def use_data(self, data: Dataset) -> None:
-        """Search other data of the same kind, such as this series with true labels added."""
+    def truth_upload(self, label: str) -> Viewable:
+        """A button that takes a file of true occurrences, and searches again with them known."""
 
     def compute(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
         """Do slow work off the page's thread, and call `then` on it. An InputError is shown."""

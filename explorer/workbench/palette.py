@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.agreement import match_groups
 from engine.result import Result
 
-# Okabe and Ito's colours for colour-blind readers, then Paul Tol's; none vanishes on white or black.
+# Okabe and Ito's colours for colour-blind readers, then others that show on white and black.
 COLOURS = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499",
     "#44AA99", "#EE6677", "#6F5FD0", "#CCBB44", "#117733", "#A8486B", "#77AADD", "#B5651D",

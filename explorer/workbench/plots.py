@@ -1,11 +1,16 @@
 """Plain Bokeh figures in the house style. The page, the report and the studies all draw these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from bokeh.models import BasicTickFormatter, ColumnDataSource, NumeralTickFormatter, SaveTool
+from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
+from bokeh.transform import linear_cmap
+
+SHADES = interp_palette(["#E4F0F9", "#4A9FE0"], 32)
+"""All light enough to carry dark text."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,33 @@ def styled(made: figure) -> figure:
 def with_thousands(axis: Any) -> None:
     """Write an axis's whole numbers as 21,400."""
     axis.formatter = NumeralTickFormatter(format="0,0.[00]")
+
+
+def label_places(axis: Any, labels: Sequence[str]) -> None:
+    """Name the positions 0, 1, 2... of an axis."""
+    axis.ticker = list(range(len(labels)))
+    axis.major_label_overrides = dict(enumerate(labels))
+
+
+def heat_map(made: figure, source: ColumnDataSource, value: str, words: str, **cells: Any) -> Any:
+    """Draw a source's `x` and `y` as cells shaded by `value`, with `words` in them."""
+    shades = linear_cmap(value, SHADES, None, None)  # type: ignore[arg-type]
+    drawn = made.rect(
+        "x", "y", 0.94, 0.94, source=source, **{"fill_color": shades, "line_color": None, **cells}
+    )
+    drawn.nonselection_glyph = None
+    made.text(
+        "x",
+        "y",
+        words,
+        source=source,
+        text_align="center",
+        text_baseline="middle",
+        text_color="#111",
+        text_font_size="0.9em",
+    )
+    made.grid.visible = False
+    return drawn
 
 
 def on_tap(source: ColumnDataSource, respond: Callable[[int], None]) -> None:

@@ -1,0 +1,37 @@
+// What belongs to the browser's window: its address, its type size and its connection.
+
+const RETRY = 1500 // Milliseconds.
+
+export function render({model, view}) {
+  const warning = document.createElement("div")
+  warning.className = "disconnected"
+  warning.role = "alert"
+  warning.hidden = true
+  warning.textContent = "The connection to the server was lost. The page will reload when it is back, with your settings."
+
+  const showAddress = () => {
+    const query = new URLSearchParams(model.query)
+    const theme = new URLSearchParams(location.search).get("theme")
+    if (theme) query.set("theme", theme)
+    history.replaceState(null, "", `?${query}`)
+  }
+  const showSize = () => {
+    document.documentElement.classList.toggle("presenting", model.presenting)
+    window.dispatchEvent(new Event("resize"))
+  }
+  const reloadWhenBack = () => fetch("static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"})
+    .then(() => location.reload(), () => setTimeout(reloadWhenBack, RETRY))
+
+  let leaving = false
+  window.addEventListener("beforeunload", () => leaving = true)
+  view.model.document.on_event("connection_lost", () => {
+    if (leaving || !warning.hidden) return
+    warning.hidden = false
+    setTimeout(reloadWhenBack, RETRY)
+  })
+  model.on("query", showAddress)
+  model.on("presenting", showSize)
+  showAddress()
+  showSize()
+  return warning
+}

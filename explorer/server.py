@@ -1,0 +1,78 @@
+"""The server behind `occam`."""
+
+import errno
+import os
+import sys
+from functools import partial
+from ipaddress import ip_address
+from pathlib import Path
+from socket import gethostbyname, gethostname
+from typing import Any
+
+from engine.errors import InputError
+from engine.methods import METHODS
+from explorer.warmup import compiled
+
+USUAL_PORT = 5006
+OTHER_HOSTS = r"(?!(localhost|127(\.\d+){3})$).*"
+SESSIONS = {
+    "unused_session_lifetime_milliseconds": 5000,
+    "check_unused_sessions_milliseconds": 2000,
+}
+"""How soon a closed tab's searches stop and its memory returns."""
+SWITCH_SECONDS = 0.0005
+"""The page's thread waits this long for the GIL at every read and write while a search runs."""
+
+
+def serve(
+    files: list[Path],
+    port: int | None,
+    address: str,
+    browser: bool,
+    lessons: Path | None,
+    memory: float | None,
+) -> None:
+    if not files:
+        compiled(next(iter(METHODS)))  # First of all, so that it overlaps the imports below.
+    from tornado.web import ErrorHandler
+
+    from explorer.lessons import read_lessons
+    from explorer.origins import file_origin
+    from explorer.workbench.budget import BUDGET
+
+    origin = file_origin(tuple(files)) if files else None
+    if origin:
+        compiled(origin.method)
+    if memory is not None:
+        BUDGET.resize(memory)
+    course = read_lessons(lessons)
+
+    from explorer.workbench.page import new_page
+
+    sys.setswitchinterval(SWITCH_SECONDS)
+    server = _listen(partial(new_page, origin, course), address, port)
+    bound = ip_address(gethostbyname(address))
+    if bound.is_loopback:
+        # A web site whose name is pointed at 127.0.0.1 passes the origin check, but not this.
+        server._tornado.add_handlers(OTHER_HOSTS, [(".*", ErrorHandler, {"status_code": 403})])
+    url = f"http://{gethostname() if bound.is_unspecified else address}:{server.port}/"
+    print(f"Occam Explorer is at {url} (Ctrl-C stops it)", flush=True)
+    server.start()
+    if browser:
+        server.io_loop.add_callback(server.show, "/")
+    server.io_loop.start()
+    os._exit(0)  # A plain exit would wait for whatever the pages were still computing.
+
+
+def _listen(page: Any, address: str, port: int | None) -> Any:
+    from panel.io.server import get_server
+
+    try:
+        chosen = USUAL_PORT if port is None else port
+        return get_server({"/": page}, chosen, address, title="Occam Explorer", **SESSIONS)
+    except (OSError, OverflowError) as error:
+        if port is None and getattr(error, "errno", None) == errno.EADDRINUSE:
+            return _listen(page, address, 0)
+        raise InputError(
+            f"Cannot listen on {address}, port {chosen}: {error}. Give another --address or --port."
+        ) from None
