@@ -1,0 +1,1 @@
+"""The plots and views of linear manifold clustering."""

@@ -1,0 +1,169 @@
+"""A table's points and the flats among them, in two dimensions or three."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from bokeh.models import HoverTool, TapTool
+from numpy.typing import NDArray
+
+from engine.manifolds import ManifoldResult
+from engine.manifolds.kernels import Floats, Indices
+from engine.manifolds.pictures import Patch, Projection, Sample
+from explorer.manifolds.frames import Axes, Box, extent
+from explorer.manifolds.wording import counted, sample_note
+from explorer.workbench.palette import Palette
+from explorer.workbench.plots import Plot, on_tap
+
+MOST_OUTLINED = 12
+"""With more clusters than this, the flats would hide the points, so only a selected one shows."""
+FEW_POINTS = 400
+"""Up to this many are drawn larger."""
+TRIAL = "#E0245E"
+"""The trial flat and the points near it. No cluster has this colour."""
+TRIAL_RGBA = int(f"{TRIAL[1:]}FF", 16)
+FAINT_ALPHA = 0x58
+
+
+@dataclass(frozen=True)
+class Outline:
+    patch: Patch
+    colour: str
+    badge: str = ""
+
+
+def usual_projection(sample: Sample, most: int = 3) -> Projection:
+    """The columns themselves if one plane holds them, and otherwise principal axes."""
+    if len(sample.columns) <= 2:
+        return sample.by_columns(*sample.columns)
+    return sample.by_principal_axes(most)
+
+
+def faint(colours: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    return colours & 0xFFFFFF00 | np.minimum(colours & 0xFF, FAINT_ALPHA)
+
+
+def result_caption(result: ManifoldResult) -> str:
+    if not result.count:
+        return "No row is in a cluster."
+    caption = "Each cluster's flat is drawn through its rows. Grey rows are outliers."
+    if result.count > MOST_OUTLINED:
+        caption = "Select a cluster to see its flat. Grey rows are outliers."
+    return caption + " Only two axes of a higher flat show." * bool(result.dimensions.max() > 2)
+
+
+def outlines(
+    patches: Mapping[int, Patch], palette: Palette, group_of: Callable[[int], int] = int
+) -> list[Outline]:
+    """The flats to draw. `group_of` gives the group whose colour each key of `patches` takes."""
+    if palette.selected is None and len(patches) > MOST_OUTLINED:
+        return []
+    return [
+        Outline(patch, palette.colour(group_of(key)), str(key + 1))
+        for key, patch in patches.items()
+        if palette.selected in (None, group_of(key))
+    ]
+
+
+class Cloud:
+    """Nothing shows until `paint`. With a projection onto three axes, it can be turned."""
+
+    def __init__(self, title: str, sample: Sample, projection: Projection, name: str) -> None:
+        self.frame = frame = (Box if len(projection.names) == 3 else Axes)(title, name)
+        self.figure = made = frame.figure
+        self._points = frame.source(f"{name}-points")
+        self._flats, self._badges = frame.source(f"{name}-flats"), frame.source()
+        self._groups = np.zeros(0, int)
+        self._dots = made.scatter(
+            frame.x, frame.y, source=self._points, fill_color="colour", line_color=None
+        )
+        self._dots.nonselection_glyph = None
+        made.patches(
+            frame.x,
+            frame.y,
+            source=self._flats,
+            color="colour",
+            fill_alpha=0.13,
+            line_width="width",
+        )
+        made.text(
+            frame.x,
+            frame.y,
+            "badge",
+            source=self._badges,
+            anchor="center",
+            text_color="white",
+            text_font_size="1em",
+            text_font_style="bold",
+            background_fill_color="colour",
+            padding=(6, 2),
+            border_radius=8,
+        )
+        made.add_tools(
+            HoverTool(renderers=[self._dots], tooltips="row @row{0,0}", limit=3, visible=False)
+        )
+        self.project(sample, projection)
+
+    def suits(self, projection: Projection) -> bool:
+        return isinstance(self.frame, Box) == (len(projection.names) == 3)
+
+    def project(self, sample: Sample, projection: Projection) -> None:
+        self.sample, self._projection = sample, projection
+        places, names = self._places(sample.points), projection.names
+        if len(names) == 1:
+            places[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(places))
+            names = (*names, "spread out at random")
+        low, high = extent(places)
+        self._strays = int(((places < low) | (places > high)).any(1).sum())
+        self.frame.fit(names, low, high)
+        self._dots.glyph.size = 7 if len(places) <= FEW_POINTS else 4.5
+        self._points.data = {
+            **self.frame.coordinates(places),
+            "row": (sample.rows + 1).astype(np.int32),
+            "colour": np.zeros(len(places), np.uint32),
+        }
+
+    def paint(self, groups: Indices, colours: NDArray[np.uint32], flats: list[Outline]) -> None:
+        """`groups` is what a click on each point selects."""
+        self._groups = groups
+        self._points.data.update(colour=colours)
+        corners = [self._places(flat.patch.outline()) for flat in flats]
+        shapes = [self.frame.coordinates(each) for each in corners]
+        keys = "uvw" if isinstance(self.frame, Box) else "uv"
+        self._flats.data = {
+            **{key: [shape[key] for shape in shapes] for key in keys},
+            "colour": [flat.colour for flat in flats],
+            "width": [3 if flat.patch.dimension == 1 else 1.5 for flat in flats],
+        }
+        named = [(flat, shape) for flat, shape in zip(flats, shapes, strict=True) if flat.badge]
+        self._badges.data = {
+            **{key: [_badge_place(shape[key]) for _, shape in named] for key in keys},
+            "colour": [flat.colour for flat, _ in named],
+            "badge": [flat.badge for flat, _ in named],
+        }
+
+    def paint_result(self, result: ManifoldResult, palette: Palette) -> None:
+        labels = result.labels[self.sample.rows]
+        drawn = outlines(result.picture().patches, palette)
+        self.paint(labels, palette.colours(labels), drawn)
+
+    def on_tap(self, select: Callable[[int], None]) -> None:
+        self.figure.add_tools(TapTool(renderers=[self._dots], visible=False))
+        on_tap(self._points, lambda point: select(int(self._groups[point])))
+
+    def plot(self, caption: str, rows: int) -> Plot:
+        """With a caption that also says how to turn it, and what of `rows` rows is left out."""
+        turning = " Drag to turn it." * isinstance(self.frame, Box)
+        strays = f" Off the plot: {counted(self._strays, 'far stray')}." * (self._strays > 0)
+        return Plot(
+            self.figure, caption + turning + sample_note(len(self.sample.rows), rows) + strays
+        )
+
+    def _places(self, points: Floats) -> Floats:
+        places = self._projection(points)
+        return np.pad(places, ((0, 0), (0, 1))) if places.shape[1] == 1 else places
+
+
+def _badge_place(corners: Floats) -> float:
+    """Towards one end, since flats often cross at their middles."""
+    return float(0.3 * corners.mean() + 0.7 * corners[-1])

@@ -1,0 +1,184 @@
+"""The sections that say what was found: equations, rows, outliers and agreement with labels."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import panel as pn
+from panel.viewable import Viewable
+
+from engine.manifolds import ManifoldResult
+from engine.manifolds.clusters import Cluster
+from engine.manifolds.kernels import Indices
+from explorer.manifolds.agreement import AgreementPlot, classes, label_columns, matching_groups
+from explorer.manifolds.cloud import TRIAL_RGBA, Cloud, faint, outlines, usual_projection
+from explorer.manifolds.parts import (
+    choice,
+    focused,
+    following,
+    message,
+    of_clusters,
+    tappable_cloud,
+)
+from explorer.manifolds.wording import cluster_title, counted
+from explorer.workbench.contract import Scene
+from explorer.workbench.panes import card, table, text
+
+LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
+"""How much is written out until a cluster is selected."""
+LISTED_ROWS, LISTED_COLUMNS = 5000, 24
+
+
+@of_clusters
+def equations(scene: Scene) -> Viewable:
+    result = scene.result
+
+    def build() -> list[Viewable]:
+        cluster = focused(result, scene.palette)
+        whole = scene.palette.selected is not None or result.count == 1
+        listed = [cluster] if whole else result.clusters[:LISTED_CLUSTERS]
+        blocks = [part for each in listed for part in _equation_block(scene, each, whole)]
+        note = "± is the root mean square error, in the column's units."
+        note += " Select a cluster to see it alone and in full." * (not whole)
+        words = pn.Column(
+            text(note, "caption"), *blocks, sizing_mode="stretch_both", scroll="y-auto"
+        )
+        return [words, _equation_card(scene, cluster)]
+
+    return following(scene, build)
+
+
+def _equation_block(scene: Scene, cluster: Cluster, whole: bool) -> list[Viewable]:
+    lines = [str(each) for each in cluster.equations]
+    if not whole and len(lines) > LISTED_EQUATIONS + 1:
+        lines[LISTED_EQUATIONS:] = [f"and {len(lines) - LISTED_EQUATIONS:,} more"]
+    heading = text(cluster_title(cluster), "heading", margin=(10, 10, 0, 10))
+    body = text("\n".join(lines), margin=(0, 10), css_classes=["equations"])
+    bar = {
+        "border-left": f"5px solid {scene.palette.colour(cluster.label)}",
+        "padding-left": "10px",
+    }
+    heading.styles = heading.styles | bar
+    body.styles = body.styles | bar | {"font-size": "1.05rem", "line-height": "1.55"}
+    return [heading, body]
+
+
+def _equation_card(scene: Scene, cluster: Cluster) -> Viewable:
+    result = scene.result
+    if equation := next((each for each in cluster.equations if each.terms), None):
+        names = (f"{equation.column} by the equation", equation.column)
+        projection = replace(result.sample.by_equation(equation), names=names)
+        title, caption = "How well its equation fits", "The cluster's rows lie on the diagonal."
+    else:
+        projection = usual_projection(result.sample, 2)
+        title, caption = "Where it lies", "Its equations hold columns constant."
+    cloud = tappable_cloud(scene, f"Cluster {cluster.label + 1}: {title.lower()}", projection)
+    cloud.paint_result(result, scene.palette.selecting(cluster.label))
+    return card(cloud.plot(caption, len(result.data)))
+
+
+def _listing(result: ManifoldResult, rows: Indices, clusters: bool) -> pd.DataFrame:
+    rows = rows[:LISTED_ROWS]
+    found = pd.DataFrame({"row": rows + 1})
+    if clusters:
+        labels = result.labels[rows]
+        found["cluster"] = pd.Categorical.from_codes(
+            labels % (result.count + 1), [*map(str, range(1, result.count + 1)), "none"], True
+        )
+    if result.count:
+        found["distance"] = result.distances[rows]
+    return pd.concat([found, result.data.listing(rows).iloc[:, :LISTED_COLUMNS]], axis=1)
+
+
+def _measured(scene: Scene, build: Callable[[], Viewable]) -> Viewable:
+    """What `build` makes once every row's distance is known, which can take a second."""
+    place = pn.Column(message("Measuring the distances."), sizing_mode="stretch_both")
+    scene.compute(lambda: scene.result.distances, lambda _: setattr(place, "objects", [build()]))
+    return place
+
+
+def _cut_note(rows: Indices) -> str:
+    return f" The first {LISTED_ROWS:,} are listed; Export has them all." * (
+        len(rows) > LISTED_ROWS
+    )
+
+
+def rows(scene: Scene) -> Viewable:
+    result = scene.result
+
+    def build() -> list[Viewable]:
+        if scene.palette.selected is None or not result.count:
+            shown, title = np.arange(len(result.data)), f"All {len(result.data):,} rows"
+        else:
+            cluster = focused(result, scene.palette)
+            shown, title = cluster.rows, cluster_title(cluster)
+        about = " Distance is to the row's flat, or an outlier's nearest, in scaled units."
+        note = text(
+            f"{title}.{about * (result.count > 0)}{_cut_note(shown)}", css_classes=["rows-note"]
+        )
+        listing = table(_listing(result, shown, True), page_size=None, sizing_mode="stretch_both")
+        return [pn.Column(note, listing, sizing_mode="stretch_both")]
+
+    return _measured(scene, lambda: following(scene, build))
+
+
+def outliers(scene: Scene) -> Viewable:
+    result = scene.result
+    skipped = int(np.sum(result.labels < 0)) - len(result.outliers)
+    empty = f" {counted(skipped, 'row')} with an empty cell could not be placed." * bool(skipped)
+    if not len(result.outliers):
+        return message(f"There are no outliers: every complete row is in a cluster.{empty}")
+    cloud = tappable_cloud(scene, "The outliers", usual_projection(result.sample))
+
+    def paint() -> None:
+        labels = result.labels[result.sample.rows]
+        colours = np.where(labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels)))
+        cloud.paint(
+            labels, colours.astype(np.uint32), outlines(result.picture().patches, scene.palette)
+        )
+
+    def listing() -> Viewable:
+        shown = result.outliers[np.argsort(-result.distances[result.outliers], kind="stable")]
+        order = ", the farthest from any flat first" * (result.count > 0)
+        note = text(f"{counted(len(shown), 'outlier')}{order}.{_cut_note(shown)}{empty}")
+        found = table(_listing(result, shown, False), page_size=None, sizing_mode="stretch_both")
+        return pn.Column(note, found, sizing_mode="stretch_both")
+
+    paint()
+    scene.on_select(paint)
+    plot = cloud.plot("Red rows fit no cluster.", len(result.data))
+    return pn.Row(_measured(scene, listing), card(plot), sizing_mode="stretch_both")
+
+
+def agreement(scene: Scene) -> Viewable:
+    result, options = scene.result, label_columns(scene.result.data)
+    if not options:
+        return message("This table has no column of labels to compare the clusters with.")
+    plots = pn.Row(sizing_mode="stretch_both")
+    recolour: list[Callable[[], None]] = []
+
+    def draw() -> None:
+        known = classes(result.data, column.value)
+        chart = AgreementPlot(result, known, scene.palette)
+        chart.on_tap(scene.select)
+        cloud = Cloud(
+            "The rows by their labels", result.sample, usual_projection(result.sample), "truth"
+        )
+        groups = matching_groups(result, known)[known.labels[result.sample.rows]]
+
+        def paint() -> None:
+            chart.recolour(scene.palette)
+            cloud.paint(groups, scene.palette.colours(groups), [])
+
+        paint()
+        recolour[:] = [paint]
+        points = cloud.plot(
+            "A label has the colour of the cluster that matches it.", len(result.data)
+        )
+        plots.objects = [card(chart.plot), card(points)]
+
+    column = choice(scene, "Compare with", options, draw, sizing_mode="fixed", width=320)
+    draw()
+    scene.on_select(lambda: recolour[0]())
+    return pn.Column(*[column] * (len(options) > 1), plots, sizing_mode="stretch_both")

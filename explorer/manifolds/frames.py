@@ -1,0 +1,157 @@
+"""Where points are drawn: on two axes, or in a box that turns when it is dragged."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, CustomJS, CustomJSExpr, Range1d
+
+from engine.manifolds.kernels import Floats
+from explorer.manifolds.wording import shortened
+from explorer.resources import ASSETS
+from explorer.workbench.palette import INK
+from explorer.workbench.plots import new_figure
+
+PERSPECTIVE, TURN = (
+    (ASSETS / "scripts" / f"{name}.js").read_text("utf-8") for name in ("perspective", "turn")
+)
+ANGLES = {"yaw": 28, "pitch": 14}
+"""Degrees. From this low, level planes are seen nearly edge-on, and so apart."""
+STRAY_SPANS = 3
+"""A point this many times the span of the central 90% outside that span is left off the plot."""
+MARGIN = 0.07
+WALLS = {
+    "u": [[-1, 1, 1, -1], [-1, -1, -1, -1], [-1, 1, 1, -1]],
+    "v": [[-1, -1, 1, 1], [-1, 1, 1, -1], [-1, -1, -1, -1]],
+    "w": [[-1, -1, -1, -1], [-1, -1, 1, 1], [-1, -1, 1, 1]],
+    "front_u": [True] * 3,
+    "front_v": [True] * 3,
+}
+TICK_OUT, NAME_OUT = 1.2, 1.62
+"""How far from the box's middle the labels stand; its walls are at 1."""
+
+
+def extent(places: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest of each coordinate, strays apart. They are never equal."""
+    low, high = np.quantile(places, [0.05, 0.95], axis=0)
+    reach = np.where(high > low, STRAY_SPANS * (high - low), np.inf)
+    usual = (places >= low - reach) & (places <= high + reach)
+    low, high = (
+        places.min(0, where=usual, initial=np.inf),
+        places.max(0, where=usual, initial=-np.inf),
+    )
+    return low - (low == high), high + (low == high)
+
+
+class Axes:
+    """Two ordinary axes. Sources hold the coordinates u and v."""
+
+    def __init__(self, title: str, name: str) -> None:
+        self.figure = new_figure(
+            title,
+            "u",
+            "v",
+            name=name,
+            x_range=Range1d(),
+            y_range=Range1d(),
+            tools="pan,wheel_zoom,reset",
+        )
+        self.x: Any = "u"
+        self.y: Any = "v"
+        self.figure.xaxis.ticker.desired_num_ticks = 5
+
+    def source(self, name: str | None = None) -> ColumnDataSource:
+        return ColumnDataSource(name=name)
+
+    def fit(self, names: Sequence[str], low: Floats, high: Floats) -> None:
+        made, margin = self.figure, MARGIN * (high - low)
+        made.xaxis.axis_label, made.yaxis.axis_label = (shortened(name, 44) for name in names)
+        for shown, start, end in zip(
+            (made.x_range, made.y_range), low - margin, high + margin, strict=True
+        ):
+            shown.update(start=start, end=end, reset_start=start, reset_end=end)
+
+    def coordinates(self, places: Floats) -> dict[str, Floats]:
+        return dict(zip("uv", places.T.copy(), strict=True))
+
+
+class Box:
+    """Three axes. Sources hold u, v and w from -1 to 1, and the browser projects them."""
+
+    def __init__(self, title: str, name: str) -> None:
+        self.figure = made = new_figure(
+            title, None, None, name=name, x_range=(-1.3, 1.3), y_range=(-1.16, 1.1)
+        )
+        made.styles = {"cursor": "grab"}
+        self.camera = ColumnDataSource(name=f"{name}-camera")
+        self.turn(**ANGLES)
+        self.x, self.y = (
+            {"expr": CustomJSExpr(code=PERSPECTIVE, args={"camera": self.camera, "upward": upward})}
+            for upward in (False, True)
+        )
+        self._redraw = CustomJS(code=TURN, args={"camera": self.camera, "sources": []})
+        for event in ("panstart", "pan", "panend"):
+            made.js_on_event(event, self._redraw)
+        self._low, self._high = np.zeros(3), np.ones(3)
+        self.camera.js_on_change("data", self._redraw)
+        walls, self._labels = self.source(), self.source()
+        walls.data = WALLS
+        made.patches(self.x, self.y, source=walls, color=INK, fill_alpha=0.07, line_alpha=0.45)
+        made.text(
+            self.x,
+            self.y,
+            "text",
+            source=self._labels,
+            text_align="center",
+            text_baseline="middle",
+            text_color=INK,
+            text_font_size="1em",
+            text_font_style="style",
+            level="overlay",
+        )
+
+    @property
+    def angles(self) -> dict[str, float]:
+        return {name: self.camera.data[name][0] for name in ANGLES}
+
+    def turn(self, yaw: float, pitch: float) -> None:
+        self.camera.data = {"yaw": [yaw], "pitch": [pitch]}
+
+    def source(self, name: str | None = None) -> ColumnDataSource:
+        """A source that is drawn again whenever the box turns."""
+        made = ColumnDataSource(name=name)
+        self._redraw.args["sources"] = [*self._redraw.args["sources"], made]
+        return made
+
+    def fit(self, names: Sequence[str], low: Floats, high: Floats) -> None:
+        self._low, self._high = low, high
+        labels = []
+        for axis, name in enumerate(names):
+            for tick in _ticks(low[axis], high[axis]):
+                along = 2 * (tick - low[axis]) / (high[axis] - low[axis]) - 1
+                labels.append((*_beside(axis, along, TICK_OUT), f"{tick:,.10g}", "normal"))
+            place = _beside(axis, 0, NAME_OUT) if axis < 2 else _beside(axis, 1.22, 1)
+            labels.append((*place, shortened(name, 20), "bold"))
+        keys = ("u", "v", "w", "front_u", "front_v", "text", "style")
+        self._labels.data = dict(zip(keys, map(list, zip(*labels, strict=True)), strict=True))
+
+    def coordinates(self, places: Floats) -> dict[str, Floats]:
+        inside = 2 * (places - self._low) / (self._high - self._low) - 1
+        return dict(zip("uvw", inside.T.astype(np.float32, order="C"), strict=True))
+
+
+def _beside(axis: int, along: float, out: float) -> tuple[float, float, float, bool, bool]:
+    """A label's place by the edge of the box that stands for an axis, in the terms of WALLS."""
+    if axis == 2:
+        return (1 + out) / 2, -(1 + out) / 2, along, True, True
+    drop = -1 - (out - 1) / 4
+    return (along, out, drop, False, True) if axis == 0 else (out, along, drop, True, False)
+
+
+def _ticks(low: float, high: float) -> Floats:
+    """Two to four round values, clear of the corners where two axes meet."""
+    span = high - low
+    steps = 10 ** np.floor(np.log10(span / 3)) * np.array([1, 2, 5])
+    step = steps[steps <= span / 2.4][-1]
+    first, last = np.ceil((low + 0.08 * span) / step), np.floor((high - 0.08 * span) / step)
+    return np.arange(first, last + 1) * step + 0.0  # Adding 0 turns -0 into 0.
