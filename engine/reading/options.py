@@ -6,6 +6,8 @@ from engine.settings import Settings
 
 NO_COLUMN = "none"
 """Given for a role, says that no column plays it."""
+JOIN = " + "
+"""Joins the names of columns that play one role together."""
 
 
 def _column(label: str, doc: str) -> param.String:
@@ -23,7 +25,7 @@ class Reading(Settings):
         None, label="Encoding", doc="The text's encoding, such as utf-8, cp1252 or shift_jis."
     )
     separator = param.String(
-        None, label="Separator", doc='What parts the cells: one character, "tab" or "space".'
+        None, label="Separator", doc='What parts the cells: a character, "tab", "space" or "none".'
     )
     decimal = param.Selector(
         objects=[None, "point", "comma"],

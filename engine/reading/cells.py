@@ -1,0 +1,268 @@
+"""What a cell's text means: nothing, a number or a word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from engine.errors import AmbiguityError, InputError
+from engine.reading.account import Account, counted, quoted
+
+NO_VALUE = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"]
+    + ["?", "-", "--", "–", "—", ".", "..", "...", "*", "nd", "n.d.", "#n/a", "#na", "#nv"]
+    + ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "+inf"]
+    + ["infinity", "-infinity", "∞", "-∞"]
+)
+"""In a column of numbers or times, these mean that there is no value."""
+
+GROUP_MARKS = {"point": ",", "comma": r"\."}
+DECIMAL_MARKS = {"point": r"\.", "comma": ","}
+NUMBER = {
+    # Thousands are in threes, or in India in twos before the last three.
+    name: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[ '’{group}]\d{{3}})+|(?:,\d\d)+,\d{{3}}))"
+    rf"(?:{DECIMAL_MARKS[name]}\d*)?|{DECIMAL_MARKS[name]}\d+)(?:[eE][-+]?\d+)?"
+    for name, group in GROUP_MARKS.items()
+}
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩]|USD|EUR|GBP|CHF)"
+RESPELLINGS = (
+    ("[−–]", "-"),
+    (rf"^([-+(]?){CURRENCY} ?", r"\1"),
+    (rf" ?(?:{CURRENCY}|%|‰|°[CF]?)(\)?)$", r"\1"),
+    (r"^\((.*)\)$", r"-\1"),
+    (r"^([\d.,' ]+)-$", r"-\1"),
+    (r"^'|^=?\"|\"$", ""),
+)
+"""From numbers as accountants and spreadsheets write them to a sign and digits."""
+UNIT = r" [A-Za-zµμΩ][A-Za-z/23]{0,5}$"
+NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"
+    rf"(?:{CURRENCY}|%|‰|°[CF]?|(?<= ){UNIT[1:]})?[-)\s]*")  # fmt: skip
+"""Loosely, whatever may turn out to be a number."""
+
+SAMPLE_CELLS = 40  # From each end of a column: enough to tell words from numbers.
+SAMPLE_COLUMNS = 200
+STRAY_SHARE = 0.1  # A column of numbers may hold this share of other text,
+STRAY_WORDS = 2  # or a larger one that repeats so few words.
+
+
+def is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def is_number(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def ends(column: pd.Series) -> list[str]:
+    """The cells with a value among the first and last of a text column."""
+    cells = pa.array(column.array)
+    sample = cells[:SAMPLE_CELLS].to_pylist() + cells[SAMPLE_CELLS:][-SAMPLE_CELLS:].to_pylist()
+    return [cell for cell in sample if cell and cell.strip().lower() not in NO_VALUE]
+
+
+def tidy(words: Iterable[str]) -> list[str]:
+    """Spell alike the words that look alike."""
+    return [unicodedata.normalize("NFC", word).replace("\xa0", " ").strip() for word in words]
+
+
+def categories(column: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each cell's index into the distinct values, in order of appearance; -1 for an empty cell."""
+    codes, distinct = pd.factorize(column)
+    if not is_text(column):
+        return codes, distinct.tolist()
+    words = distinct.str.strip()
+    if not words.str.isascii().all():
+        words = pd.Index(tidy(words), dtype="str")
+    merged, distinct = pd.factorize(words.where(words != ""))
+    return np.append(merged, -1)[codes], distinct.tolist()
+
+
+def natural_order(value: object) -> tuple[int, float, str]:
+    """A key that sorts numbers by size, whether or not they are text, and then words."""
+    text = str(value)
+    return (0, float(text), text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else (1, 0, text)
+
+
+def typed(frame: pd.DataFrame, account: Account, *, ask: bool = True) -> pd.DataFrame:
+    """The frame with its columns of numbers as numbers.
+
+    Without `ask` the numbers cannot change the result, so a doubtful decimal mark is no error.
+    """
+    columns = {str(name): column for name, column in frame.items()}
+    text = {name: column for name, column in columns.items() if is_text(column)}
+    if text:
+        mark = account.choose("decimal", lambda: _guess_decimal(text, account, ask))
+        if mark == "comma":
+            account.note("The decimal mark is a comma.")
+        for name, column in text.items():
+            if (numbers := _numbers(column, mark, account)) is not None:
+                columns[name] = pd.Series(numbers, index=frame.index, copy=False)
+    return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def as_floats(column: pd.Series, account: Account) -> NDArray[np.float64]:
+    """A column that must hold numbers, with NaN where it has none."""
+    if is_text(column):
+        values, stray = _spelt_numbers(column, account.taken["decimal"] or "point", account)
+        if np.isnan(values).all():
+            example = f" such as {quoted(column[stray].iloc[0])}" if stray.any() else ""
+            raise InputError(
+                f"Column {quoted(column.name)} holds no numbers, only text{example}. "
+                "Choose a column of numbers."
+            )
+        _note_strays(column, stray, account)
+    elif column.dtype.kind in "biuf":
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    else:
+        raise InputError(
+            f"Column {quoted(column.name)} holds {column.dtype} values. Choose a column of numbers."
+        )
+    marks = pd.to_numeric(account.given["missing_marks"] or [], errors="coerce")
+    return np.where(np.isin(values, marks), np.nan, values) if len(marks) else values
+
+
+def _guess_decimal(columns: dict[str, pd.Series], account: Account, ask: bool) -> str:
+    """The mark that more columns need; 1,234 and 1.234 are no evidence either way."""
+    samples = {name: ends(columns[name]) for name in list(columns)[:SAMPLE_COLUMNS]}
+    marked = {
+        name: cells
+        for name, cells in samples.items()
+        if re.search("[.,]", "".join(cells)) and _mostly_numeric(cells)
+    }
+    if not marked:
+        return "point"
+    sample = _respelt(pd.Series([cell for cells in marked.values() for cell in cells], dtype="str"))
+    if mark := _likelier_mark(sample):
+        return mark
+    separator = account.taken["separator"]
+    commas = sample.str.contains(",")
+    if not ask or separator == "," or (separator != ";" and not commas.any()):
+        return "point"
+    if mark := _likelier_mark(_respelt(pd.concat([columns[name] for name in marked]).dropna())):
+        return mark
+    if separator == ";" and commas.all():
+        return "comma"
+    name = next(iter(marked))
+    example = next(cell for cell in marked[name] if re.search("[.,]", cell))
+    raise AmbiguityError(
+        f"In column {quoted(name)}, the mark in {quoted(example)} could set off decimals or "
+        "thousands. Set decimal to point or comma.",
+        "decimal",
+        ("point", "comma"),
+    )
+
+
+def _likelier_mark(cells: pd.Series) -> str | None:
+    point, comma = (cells.str.fullmatch(NUMBER[mark]).sum() for mark in ("point", "comma"))
+    return None if point == comma else "point" if point > comma else "comma"
+
+
+def _mostly_numeric(cells: list[str]) -> bool:
+    return 2 * sum(bool(NUMERIC.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _numbers(column: pd.Series, mark: str, account: Account) -> NDArray[Any] | None:
+    """A text column's numbers, or None if it is not a column of numbers."""
+    sample = ends(column)
+    if not _mostly_numeric(sample[::4]) and not _mostly_numeric(sample):
+        return None
+    if _is_code(column, sample):
+        return None
+    if (plain := _plain_numbers(column, mark, sample)) is not None:
+        return plain
+    values, stray = _spelt_numbers(column, mark, account)
+    found, strays = np.isfinite(values).sum(), stray.sum()
+    few = strays <= STRAY_SHARE * (found + strays) or column[stray].nunique() <= STRAY_WORDS
+    if found <= strays or not few:
+        return None
+    _note_strays(column, stray, account)
+    return values
+
+
+def _is_code(column: pd.Series, sample: list[str]) -> bool:
+    """Whether digits name things, as 007 and 20-digit keys do, rather than count them."""
+    if not "".join(sample).isdigit():
+        return False
+    padded = any(len(cell) > 1 and cell[0] == "0" for cell in sample)
+    return min(map(len, sample)) > len(str(2**63)) or (padded and column.is_unique)
+
+
+def _plain_numbers(column: pd.Series, mark: str, sample: list[str]) -> NDArray[Any] | None:
+    """The fast path: Arrow's own conversion, where every cell is a bare number or empty."""
+    cells, spelling = pa.array(column.array), "".join(sample)
+    if not re.fullmatch(rf"[-+\d eE{DECIMAL_MARKS[mark]}]+", spelling):
+        return None
+    if " " in spelling:
+        cells = pc.ascii_trim_whitespace(cells)
+    if mark == "comma":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    if (
+        len(sample) < min(len(cells), 2 * SAMPLE_CELLS)
+        or not pc.min(pc.binary_length(cells)).as_py()
+    ):
+        cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "NULL", "null"])), None, cells)
+    # Whole numbers stay whole: a time in nanoseconds has more digits than a float keeps.
+    whole = spelling.replace("-", "").isdigit() and not cells.null_count
+    for kind in [pa.int64()] * whole + [pa.float64()]:
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(kind).to_numpy(zero_copy_only=False)
+    return None
+
+
+def _respelt(cells: pd.Series) -> pd.Series:
+    cells = cells.str.strip()
+    if not (plain := cells.str.fullmatch(r"[-+]?[\d.,]*")).all():
+        odd = cells[~plain].str.normalize("NFKC")
+        for pattern, replacement in RESPELLINGS:
+            odd = pd.Series(pc.replace_substring_regex(pa.array(odd), pattern, replacement))
+        cells = pd.Series(
+            pc.replace_with_mask(_flat(cells), _flat(~plain), _flat(odd)), dtype="str"
+        )
+    return cells
+
+
+def _flat(column: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(column)).combine_chunks()
+
+
+def _spelt_numbers(
+    column: pd.Series, mark: str, account: Account
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Each cell's number however it is spelt, else NaN; and which cells hold some other text."""
+    cells = column.fillna("").reset_index(drop=True)
+    empty = is_empty(cells, account)
+    cells = _respelt(cells)
+    if cells[~empty].str.contains(UNIT).all() and not empty.all():
+        cells = cells.str.removesuffix(" " + cells[~empty].iloc[0].rpartition(" ")[2])
+    values = np.full(len(cells), np.nan)
+    # The column's own evidence outranks the file's, and a cell that only one mark fits takes it.
+    first = _likelier_mark(cells) or mark
+    for name in sorted(NUMBER, key=first.__ne__):
+        fits = cells.str.fullmatch(NUMBER[name]).to_numpy() & np.isnan(values) & ~empty
+        digits = cells[fits].str.replace(f"[ '’{GROUP_MARKS[name]}]", "", regex=True)
+        values[fits] = _flat(digits.str.replace(",", ".")).cast(pa.float64())
+    return values, np.isnan(values) & ~empty
+
+
+def is_empty(column: pd.Series, account: Account) -> NDArray[np.bool_]:
+    """Which cells of a text column of numbers or times say that they have no value."""
+    marks = NO_VALUE | {mark.lower() for mark in account.given["missing_marks"] or ()}
+    return (column.isna() | column.str.strip().str.lower().isin(marks)).to_numpy()
+
+
+def _note_strays(column: pd.Series, stray: NDArray[np.bool_], account: Account) -> None:
+    if stray.any():
+        first = column[stray].head(1)
+        account.note(
+            f"Column {quoted(column.name)} has {counted(stray.sum(), 'cell')} with no number, "
+            f"read as empty: the first is {quoted(first.iloc[0])} in row {first.index[0]}."
+        )

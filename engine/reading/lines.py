@@ -1,0 +1,186 @@
+"""Text formats with one sequence a line or a record: plain lines, SPMF and FASTA."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.data import MISSING, Sequences
+from engine.errors import InputError
+from engine.reading import roles, states
+from engine.reading.account import Account, counted, quoted
+from engine.reading.states import Events
+from engine.reading.text import opening, single_spaced, split_rows
+
+COMMENT = r"^\s*(?:[%#](?:$|\s|[%#])|%\w|```|sep=.$)"
+LEGEND = re.compile(rb"(?is)\A\s*%[^\n]*categories[^\n]*\n(.*?)\n\s*%[^\n]*sequences[^\n]*\n")
+"""The msnbc log's header, which names the numbered states on a line of its own."""
+TITLE_LINES = 5
+
+
+def is_spmf(text: bytes) -> bool:
+    lines = [line for line in opening(text).split(b"\n") if line.strip()[:1] not in b"#%@"]
+    return bool(lines) and all(re.search(rb"\s-1\s+-2\s*$", line) for line in lines[:-1] or lines)
+
+
+def is_fasta(text: bytes) -> bool:
+    return bool(re.match(rb"\s*(?:[;#].*\n\s*)*>.*\n\s*[A-Za-z*>;.-]+[A-Za-z *.-]*(\n|$)", text))
+
+
+def without_legend(text: bytes) -> tuple[bytes, dict[str, str]]:
+    """The text after any msnbc header, and the state names that it gives by number."""
+    if not (legend := LEGEND.match(opening(text))):
+        return text, {}
+    names = legend[1].decode().replace("%", " ").split()
+    return text[legend.end() :], {str(number): name for number, name in enumerate(names, 1)}
+
+
+def split_cells(cells: pd.Series, separator: str) -> Events:
+    """Each cell as a sequence of the words between separators."""
+    text = pa.chunked_array(pa.array(cells))
+    if separator == " ":
+        words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(text))
+    else:
+        words = pc.split_pattern(text, separator)
+    flat = pc.list_flatten(words)
+    if cells.str.startswith("'").all():  # A Python list, written out.
+        flat = pc.utf8_trim(flat, "' ")
+    return Events.of(flat.to_pandas(), pc.list_value_length(words).to_numpy())
+
+
+def _lines(text: bytes) -> pd.Series:
+    """The lines, indexed by number."""
+    split = pc.split_pattern(pa.array([text], pa.large_binary()), b"\n")
+    lines = split.flatten().cast(pa.large_string()).to_pandas()
+    return lines.set_axis(pd.RangeIndex(1, len(lines) + 1))
+
+
+def from_lines(texts: list[bytes], separators: list[str], account: Account) -> Sequences:
+    bodies, legends = zip(*map(without_legend, texts), strict=True)
+    parts = [
+        _sequence_lines(body, separator, account)
+        for body, separator in zip(bodies, separators, strict=True)
+    ]
+    if len(set(separators)) == 1 and not any(b'"' in body for body in bodies):
+        events = split_cells(pd.concat(parts), separators[0])
+    else:
+        cells = [
+            row
+            for part, separator in zip(parts, separators, strict=True)
+            for line in part.str.strip(" ")
+            for row in split_rows([line], separator)
+        ]
+        words = pd.Series([word for row in cells for word in row], dtype="str")
+        events = Events.of(words, np.array([*map(len, cells)], np.int64))
+    states.refuse_measurements(events.values)
+    account.note("Each line is a sequence.")
+    events, rows = _split_ids(events, account)
+    events = states.drop_marks(states.merge_spellings(events), account)
+    return _renamed(states.build_sequences(events, account, rows), legends[0])
+
+
+def _sequence_lines(text: bytes, separator: str, account: Account) -> pd.Series:
+    lines = _lines(text)
+    filled = lines.str.strip(f" \t\xa0{separator}") != ""
+    comments = lines.str.contains(COMMENT)
+    if comments.any():
+        account.note(f"Skipped {counted(comments.sum(), 'comment line')}.")
+    lines = lines[filled & ~comments]
+    header = account.choose("header_row", lambda: _title_end(lines, separator))
+    if header:
+        account.note(f"Skipped the heading, down to line {header:,}.")
+    return lines.loc[header + 1 :]
+
+
+def _title_end(lines: pd.Series, separator: str) -> int:
+    """The last line of a heading: words found nowhere below, set off by a blank line or a name."""
+    top = lines.head(1000)
+    words = [set(map(str.strip, line.split(separator))) - {""} for line in top]
+    for count in range(1, min(TITLE_LINES, len(top) // 2) + 1):
+        heading, below = set().union(*words[:count]), set().union(*words[count:])
+        apart = top.index[count] - top.index[count - 1] > 1
+        named = len(heading) == 1 and roles.names_a_role(next(iter(heading)))
+        recurring = 2 * len(below) < sum(map(len, words[count:]))
+        if (named or (apart and recurring)) and 4 * len(heading & below) < len(heading):
+            return int(top.index[count - 1])
+    return 0
+
+
+def _split_ids(events: Events, account: Account) -> tuple[Events, pd.DataFrame | None]:
+    """Set apart the lines' first words if they are ids: all different, unlike the states."""
+    starts = np.cumsum(events.lengths) - events.lengths
+    firsts = events.codes[starts]
+
+    def guess() -> str:
+        count = len(firsts)
+        if count < roles.LEAST_COUNT // 2 or len(events.values) < count:
+            return "none"
+        if len(np.unique(firsts)) < count or firsts.min() == MISSING:
+            return "none"
+        later = np.unique(np.delete(events.codes, starts))
+        numbers = pd.to_numeric(pd.Series([events.values[i] for i in firsts]), errors="coerce")
+        shared = np.isin(firsts, later).mean()
+        recurring = 2 * len(later) < len(events.codes) - count
+        return "x1" if roles.counts_rows(numbers) or (recurring and not shared) or (
+            recurring and count > 4 * len(later)) else "none"  # fmt: skip
+
+    if not account.role("case_column", pd.DataFrame(columns=["x1"]), lambda: [guess()]):
+        return events, None
+    account.note("The first word of each line is its id, not a state.")
+    ids = pd.DataFrame({"id": np.array([*events.values, ""], object)[firsts]}, dtype="str")
+    return Events(np.delete(events.codes, starts), events.values, events.lengths - 1), ids
+
+
+def _renamed(data: Sequences, names: dict[str, str]) -> Sequences:
+    """Give numbered states the names in a file's header, if it names each of them once."""
+    renamed = tuple(names.get(state) for state in data.states)
+    if None in renamed or len(set(renamed)) < len(renamed):
+        return data
+    return replace(data, states=renamed, notes=(*data.notes, "The header names the states."))
+
+
+def from_spmf(texts: list[bytes], account: Account) -> Sequences:
+    text = b"\n".join(texts)
+    lines = _lines(single_spaced(text))
+    legend = lines[lines.str.startswith("@ITEM=")].str.split("=", n=2)
+    lines = lines[~lines.str.contains(r"^(?:$|[#%@])")].str.replace(r"<\d+> ", "", regex=True)
+    if len(cut := lines[~lines.str.endswith("-2")]):
+        raise InputError(
+            f"Line {cut.index[0]:,} does not end in -2, so the file is truncated or is not SPMF. "
+            "Mend that line, or set layout to lines."
+        )
+    events = split_cells(lines.str.replace(r"( ?-1)? ?-2$", "", regex=True), " -1 ")
+    account.note("Read the SPMF format: -1 ends an event and -2 a sequence.")
+    if any(" " in value for value in events.values):
+        account.note("Items that happen together make one state, joined by +.")
+        itemsets = pd.Series(["+".join(sorted(value.split())) for value in events.values])
+        merged, values = pd.factorize(itemsets)
+        events = Events(np.append(merged, MISSING)[events.codes], values.tolist(), events.lengths)
+    names = {parts[1]: parts[-1] for parts in legend}
+    return _renamed(states.build_sequences(events, account), names)
+
+
+def from_fasta(texts: list[bytes], account: Account) -> Sequences:
+    text = b"\n" + b"\n".join(texts)
+    _, *records = (text if b"\n;" not in text else re.sub(rb"\n;.*", b"", text)).split(b"\n>")
+    if not records:
+        raise InputError("No line starts with >, so this is not FASTA. Choose another layout.")
+    titles, _, bodies = zip(*(record.partition(b"\n") for record in records), strict=True)
+    # Alignment gaps and a closing stop are no residues; lower case only marks repeats.
+    bodies = tuple(body.translate(None, b" \t\n-.").rstrip(b"*").upper() for body in bodies)
+    letters = b"".join(bodies)
+    if stray := re.search(rb"[^A-Z*]", letters):
+        raise InputError(
+            f"A FASTA sequence holds {quoted(stray[0].decode('latin-1'))}, which is not a letter. "
+            "Mend it, or choose another layout."
+        )
+    account.note("Read the FASTA format: each letter is a state, in either case, without gaps.")
+    events = Events(
+        np.frombuffer(letters, np.uint8), [*map(chr, range(128))], np.array([*map(len, bodies)])
+    )
+    parts = pd.Series([title.decode().strip() for title in titles], dtype="str").str.partition(" ")
+    rows = pd.DataFrame({"id": parts[0], "description": parts[2]})
+    return states.build_sequences(events, account, rows if parts[2].any() else rows[["id"]])

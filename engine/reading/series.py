@@ -1,0 +1,187 @@
+"""A data frame to a time series."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from engine.data import Series
+from engine.errors import InputError
+from engine.reading import limits, roles
+from engine.reading.account import Account, counted, listed, quoted
+from engine.reading.cells import categories, is_number, typed
+from engine.reading.times import Times, filled, read_times, time_order
+
+USUAL_STEP = 0.95  # This quantile of the steps covers jitter, weekends and months' lengths.
+GAP_FACTOR = 1.75  # Just under two steps, so that one lost frame of a steady signal is a gap.
+LEAST_RECORDING = 8  # Frames on average: shorter groups of rows are not recordings.
+GAP_ROWS = 3  # Fewer blank rows are spacing; more are frames that were lost.
+BACKGROUND = {"none", "background", "rest", "idle", "silence", "other"}
+
+
+def build_series(cells: pd.DataFrame, account: Account) -> Series:
+    frame = typed(cells, account)
+    given = account.columns("channels", frame, list) if account.given["channels"] else []
+    free = [name for name in frame.columns if name not in given]
+    time = account.role("time_column", frame, lambda: guess_time(frame, free))
+    free = [name for name in free if name not in time]
+    label = account.role(
+        "label_column", frame, lambda: roles.label_column(frame, free, "activity|gesture|exercise")
+    )
+    free = [name for name in free if name not in label]
+    keys = account.role("recording_column", frame, lambda: _guess_recording(frame, free, time))
+    channels = account.columns(
+        "channels", frame, lambda: roles.measurements(frame, time + label + keys, account, 1)
+    )
+    check_size(len(frame), len(channels))
+    values = roles.value_matrix(frame, channels, account)
+    account.note(f"The signal has {counted(len(channels), 'channel')}: {listed(channels)}.")
+    groups, names = group_rows(cells[keys])
+    if keys:
+        account.note(f"Told {counted(len(names), 'recording')} apart by {listed(keys)}.")
+    if time:
+        times = read_times(frame[time], account, lambda t: np.concatenate(_arrange(t, groups)))
+        order, offsets = _arrange(times, groups)
+        _note_times(time, order, len(offsets) - 1 - len(names), groups, account)
+    else:
+        order, offsets = _in_file_order(frame.index.to_numpy(), groups, account)
+    truth, truth_names = _spans(frame[label[0]], order, offsets) if label else (None, ())
+    if label:
+        account.note(f"Column {quoted(label[0])} is the known answer, and is not a channel.")
+    if not np.array_equal(order, np.arange(len(values))):
+        values = values[order]
+        values[order < 0] = np.nan
+    starts = groups[order[offsets[:-1]]]
+    return Series(
+        values=values,
+        channels=tuple(channels),
+        offsets=offsets,
+        recordings=tuple(names[group] for group in starts) if len(starts) > 1 else (),
+        times=filled(times, groups)[order] if time else None,
+        time_name=" ".join(time) or "frame",
+        truth=truth,
+        truth_names=truth_names,
+        **account.record(),
+    )
+
+
+def check_size(frames: int, channels: int) -> None:
+    limits.check(frames, limits.FRAMES, "frames", "Read a part, or lower the sampling rate.")
+    limits.check(channels, limits.CHANNELS, "channels", "Give one row a frame, or fewer channels.")
+
+
+def group_rows(keys: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
+    """Number the distinct rows of `keys` in order of appearance, and name them."""
+    groups, names = np.zeros(len(keys), np.intp), ["recording"]
+    for place, (_, column) in enumerate(keys.items()):
+        codes, values = categories(column)
+        if (codes < 0).any():  # A spreadsheet names a group only on its first row.
+            codes = pd.Series(codes).where(codes >= 0).ffill().fillna(len(values)).to_numpy(np.intp)
+        words = [*map(str, values), ""]
+        groups, pairs = pd.factorize(groups * len(words) + codes)
+        names = [
+            f"{names[pair // len(words)]} " * bool(place) + words[pair % len(words)]
+            for pair in pairs.tolist()
+        ]
+    return groups, names
+
+
+def guess_time(frame: pd.DataFrame, names: list[str]) -> list[str]:
+    if found := roles.time_columns(frame, names):
+        return found
+    numbers = [name for name in names if is_number(frame[name])]
+    if len(numbers) < 2 and len(names) == frame.shape[1]:
+        return []
+    for name in roles.named(numbers, roles.STEP):
+        if roles.runs_like_time(frame[name]):
+            return [name]
+    # Under any name, a first column that ticks steadily is a clock.
+    first = frame.iloc[:, 0]
+    if first.name in numbers and len(first) >= roles.LEAST_COUNT and not roles.counts_rows(first):
+        steps = np.diff(first.to_numpy(float))
+        if (steps > 0).all() and np.isclose(steps, np.median(steps), rtol=0.2).mean() > 0.9:
+            return [] if roles.named([str(first.name)], roles.ID) else [str(first.name)]
+    return []
+
+
+def _guess_recording(frame: pd.DataFrame, names: list[str], time: list[str]) -> list[str]:
+    """The columns that part the rows into long blocks, or that explain why times repeat."""
+    likely = roles.named(names, roles.RECORDING, roles.ID)
+    repeats = frame.duplicated(time).sum() if time else 0
+    words = [name for name in names if repeats and not is_number(frame[name])]
+    keys: list[str] = []
+    count = 1
+    for name in dict.fromkeys(likely + words):
+        if not roles.is_category(frame[name]):
+            continue
+        groups, found = group_rows(frame[[*keys, name]])
+        least = 1 if name == roles.FILE_COLUMN else LEAST_RECORDING
+        if not count < len(found) <= len(frame) / least:
+            continue
+        left = frame[time].assign(**{"": groups}).duplicated().sum() if repeats else 0
+        blocks = np.count_nonzero(np.diff(groups)) < len(frame) / least
+        # Shuffled rows form no blocks, but the name of a recording column is still believed.
+        shuffled = bool(time) and not is_number(frame[name]) and name in likely
+        if left < repeats / 10 or (name in likely and (blocks or shuffled)):
+            keys, count, repeats = [*keys, name], len(found), left
+    return keys
+
+
+def _arrange(times: Times, groups: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """The rows in order, and where each unbroken stretch of them starts and the last ends."""
+    times = filled(times, groups)
+    if pd.isna(times).all():
+        raise InputError("The time column is empty. Set time_column to another, or to none.")
+    order = time_order(times, groups)
+    steps = np.diff(times[order]).astype(float)
+    within = np.diff(groups[order]) == 0
+    if (steps[within] == 0).any():
+        # A clock that starts again gives repeated times; sorting would shuffle two takes together.
+        as_written = np.argsort(groups, kind="stable")
+        written = np.diff(times[as_written]).astype(float)
+        restarts = np.count_nonzero(written[within] < 0)
+        repeats = np.count_nonzero(steps[within] == 0) - np.count_nonzero(written[within] == 0)
+        if 0 < restarts <= repeats / 2 and restarts < len(times) / LEAST_RECORDING:
+            order, steps = as_written, written
+    forward = steps[within & (steps > 0)]
+    longest = GAP_FACTOR * np.quantile(forward, USUAL_STEP, method="lower") if len(forward) else 0
+    breaks = np.flatnonzero(~within | (steps < 0) | (steps > longest)) + 1
+    return order, np.concatenate([[0], breaks, [len(order)]])
+
+
+def _note_times(
+    time: list[str], order: NDArray[np.intp], gaps: int, groups: NDArray[np.intp], account: Account
+) -> None:
+    moved = ((np.diff(order) < 0) & (np.diff(groups[order]) == 0)).any()
+    account.note(f"{'Sorted the rows by' if moved else 'Took the times from'} {listed(time)}.")
+    if gaps:
+        account.note(f"Found {counted(gaps, 'gap')} in time. No occurrence crosses a gap.")
+
+
+def _in_file_order(
+    rows: NDArray[np.int64], groups: NDArray[np.intp], account: Account
+) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """The rows by recording, with -1 for each frame that a run of blank rows stands for."""
+    order = np.argsort(groups, kind="stable")
+    sizes = np.bincount(groups)
+    blanks = np.where(np.diff(groups) == 0, np.diff(rows) - 1, 0)
+    if (np.diff(groups) >= 0).all() and len(gaps := np.flatnonzero(blanks >= GAP_ROWS)):
+        account.note(f"Kept {counted(len(gaps), 'run')} of blank rows as gaps in the signal.")
+        order = np.insert(order, np.repeat(gaps + 1, blanks[gaps]), -1)
+        np.add.at(sizes, groups[gaps], blanks[gaps])
+    return order, np.concatenate([[0], np.cumsum(sizes)])
+
+
+def _spans(
+    column: pd.Series, order: NDArray[np.intp], offsets: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+    """Each run of one label as a (motif, start, end) row."""
+    labels, names = roles.true_labels(column)
+    commonest = names[np.bincount(labels[labels >= 0]).argmax()] if names else ""
+    kept = [n for n in names if n.lower() not in BACKGROUND and not n == commonest == "0"]
+    labels = np.array([kept.index(name) if name in kept else -1 for name in names] + [-1])[labels]
+    labels = np.append(labels, -1)[order]
+    edges = np.union1d(np.flatnonzero(np.diff(labels)) + 1, offsets)
+    spans = [(labels[start], start, end) for start, end in pairwise(edges) if labels[start] >= 0]
+    return np.array(spans, np.int64).reshape(-1, 3), tuple(kept)

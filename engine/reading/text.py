@@ -1,0 +1,224 @@
+"""Bytes to text, and delimited text to a grid of cells."""
+
+import codecs
+import csv
+import re
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from engine.errors import AmbiguityError, InputError
+from engine.reading import limits
+from engine.reading.account import Account, quoted
+from engine.reading.sources import File, wrong_kind
+
+# With every encoding allowed, the detector mistakes small Western files for rarer ones.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251"]
+ENCODINGS += ["cp932", "gb18030"]
+SEPARATORS = {"tab": "\t", "space": " ", "none": "\x1f"}
+SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "tab": "tabs", "space": "spaces"}
+SAMPLE_BYTES = 2**18
+SAMPLE_LINES = 200
+SNIFFED_CHARACTERS = 8_000  # CleverCSV takes about 2 ms for each thousand.
+BLOCK_BYTES = 2**24  # No row may be longer.
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+COMMENT = re.compile(r"\s*(?:[#%](?:$|[^,;\t|])|//|```)")
+DECIMAL_COMMA = r"[-+−]?\d+(\.\d{3})*,\d+([eE][-+]?\d+)?"
+
+
+def decode(file: File, account: Account) -> bytes:
+    """The file's text as UTF-8, which is what Arrow parses, with plain line ends."""
+    import chardet
+
+    content = file.content
+    encoding = account.choose(
+        "encoding",
+        lambda: chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)[
+            "encoding"
+        ],
+    )
+    if encoding is None:
+        raise wrong_kind(file, "a binary file of an unknown kind")
+    try:
+        text = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"{quoted(file.name)} cannot be read as {quoted(encoding)} text ({error}). "
+            "Set encoding to the one it was saved in, such as utf-8 or cp1252."
+        ) from None
+    start = text[:SAMPLE_BYTES]
+    if len(CONTROL.findall(start)) > len(start) / 20:
+        raise wrong_kind(file, "a binary file of an unknown kind")
+    if re.match(rb'\s*(\{\s*"|\[\s*[\[{])', start):
+        raise wrong_kind(file, "JSON")
+    if not content.isascii():
+        account.note(f"Read the text as {encoding}.")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(b"\0", b"").removesuffix(b"\x1a")
+
+
+def opening(text: bytes, size: int = SAMPLE_BYTES) -> bytes:
+    """The whole lines in about the first `size` bytes."""
+    return text[: text.find(b"\n", size) + 1 or None]
+
+
+def is_markup(text: bytes) -> bool:
+    return bool(re.match(rb"\s*<(\?xml|!--|!doctype|log\b|html|table)", text, re.IGNORECASE))
+
+
+def choose_separator(text: bytes, account: Account, *, numeric: bool) -> str:
+    """The character that parts cells. Only in `numeric` data can a comma be a decimal mark."""
+    name = account.choose("separator", lambda: _guess_separator(text, account, numeric))
+    separator = SEPARATORS.get(name, name.replace("\\t", "\t"))
+    if len(separator.encode()) != 1 or separator in '"\n\r\0':
+        raise InputError(
+            f"separator cannot be {quoted(name)}. Give one character, tab, space or none."
+        )
+    if name != "none":
+        account.note(f"Values are separated by {SEPARATOR_NAMES.get(name, quoted(name))}.")
+    return separator
+
+
+def _guess_separator(text: bytes, account: Account, numeric: bool) -> str:
+    sample = opening(text).decode()
+    if told := re.match(r'"?sep=(.)"?\n', sample):
+        return told[1].replace("\t", "tab")
+    unquoted = re.sub(r'"[^"]*"', "q", sample).split("\n")
+    lines = [line for line in unquoted if line.strip() and not COMMENT.match(line)][:SAMPLE_LINES]
+    body = lines[len(lines) // 2 :]  # Titles come first.
+    shares = {mark: np.mean([mark in line for line in body] or 0) for mark in "\t;|,"}
+    # Many lines of a file of sequences hold one state, and so no separator.
+    least = 0.5 if numeric or any(" " in line.strip() for line in body) else 0
+    marks = [mark for mark, share in shares.items() if share > least]
+    if "," in marks and numeric and (other := _despite_commas(lines, body, account)):
+        return other
+    if len(marks) > 1:
+        import clevercsv
+
+        cut = "\n".join(lines[-1:0:-1] or lines)[:SNIFFED_CHARACTERS]
+        found = clevercsv.Detector().detect(f"{lines[0][:SNIFFED_CHARACTERS]}\n{cut}", marks)
+        marks = [found.delimiter] if found and found.delimiter else marks
+    if marks:
+        return marks[0].replace("\t", "tab")
+    spaced = np.mean([" " in line.strip() for line in body] or 0) > least
+    if not spaced and not numeric:
+        spaced = any(" " in line.strip() for line in lines)
+    return "space" if spaced else "none"
+
+
+def _despite_commas(lines: list[str], body: list[str], account: Account) -> str | None:
+    """The separator of a file whose every comma is a decimal mark, if this is one."""
+    if any(re.search(r"[;|\t]", line) for line in body):
+        return None
+    cells = [line.split() for line in body]
+    if not all(re.fullmatch(DECIMAL_COMMA, cell) for row in cells for cell in row if "," in cell):
+        return None
+    if any(len(row) > 1 for row in cells):
+        return "space" if len({len(row) for row in cells}) == 1 and "," in body[0] else None
+    words = [line for line in lines if re.search(r"[^\W\deE]", line)]
+    if words:
+        return None if "," in words[-1] else "none"
+    if account.given["decimal"]:
+        return "none" if account.given["decimal"] == "comma" else None
+    if any(re.search(r",0\d|-0,|^[^,]*$", line) for line in lines):
+        return "none"
+    if len({len(line.strip().partition(",")[2]) for line in lines}) > 1:
+        return None
+    raise AmbiguityError(
+        f"A line such as {quoted(body[0])} is either one number with a decimal comma or two whole "
+        "numbers. Set decimal to comma for one column, or to point for two.",
+        "decimal",
+        ("comma", "point"),
+    )
+
+
+def single_spaced(text: bytes) -> bytes:
+    """Text whose words are parted by exactly one space."""
+    text = text.replace(b"\t", b" ")
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+
+
+def split_rows(lines: list[str], separator: str) -> list[list[str]]:
+    csv.field_size_limit(BLOCK_BYTES * 8)
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def cell_grid(text: bytes, separator: str) -> pd.DataFrame:
+    """Every cell as text, indexed by row number. A cell past the end of its row is null."""
+    start = opening(text)
+    # NumPy and many loggers write the header as a comment.
+    bare = re.sub(rb"(?m)^[#%]+ *(?=[^\W\d][^\n]*\n[-+. \t]*\d)", b"", start, count=1)
+    if bare != start:
+        text = bare + text[len(start) :]
+    if separator == " ":
+        text = single_spaced(text)
+    elif (padded := f'{separator} "'.encode()) in start:
+        text = text.replace(padded, f'{separator}"'.encode())
+    sample = split_rows(opening(text).decode().splitlines(keepends=True)[:SAMPLE_LINES], separator)
+    widths = [len(row) for row in sample if row] or [1]
+    limits.check_columns(max(widths))
+    grid, ragged = _parse(text, separator, int(np.bincount(widths, weights=widths).argmax()))
+    if ragged:
+        rows = [split_rows([line], separator)[0] for line in ragged.values()]
+        limits.check_columns(max(map(len, rows)))
+        others = pd.DataFrame(dict(enumerate(zip_longest(*rows))), index=list(ragged), dtype="str")
+        grid = _with_rows(grid, others)
+    last = grid.iloc[-1].dropna()
+    if len(last) and "\n" in last.iloc[-1] and text.count(b'"') % 2:
+        raise InputError(
+            f"Row {len(grid):,} opens a quote that is never closed, so the file is truncated or "
+            "has a stray quotation mark. Mend that row."
+        )
+    return grid
+
+
+def _parse(text: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The rows that have `width` cells, and the text of the others by row number."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pa.csv.InvalidRow) -> str:
+        ragged[row.number] = row.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(text),
+            # Arrow numbers rows only when it reads on one thread.
+            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+            pa.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pa.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        raise InputError(
+            "The text does not divide into rows: it is empty, or a quote is never closed. "
+            "Check the file's quotation marks."
+        ) from None
+    grid = table.to_pandas(use_threads=False).set_axis(range(width), axis=1)
+    return grid.set_axis(pd.RangeIndex(1, len(grid) + 1)), ragged
+
+
+def _with_rows(grid: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Put rows that were set aside back in their places."""
+    total = len(grid) + len(others)
+    limits.check(
+        total * max(others.shape[1] - grid.shape[1], 0),
+        limits.SHEET_CELLS,
+        "cells to the right of the table",
+        "Remove the rows that are far longer than the rest.",
+    )
+    places = np.delete(np.arange(1, total + 1), others.index.to_numpy() - 1)
+    return pd.concat([grid.set_axis(places), others]).sort_index()
