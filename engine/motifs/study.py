@@ -1,0 +1,61 @@
+"""The paper's experiment: accuracy against the number of motifs, before and after re-estimation."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+
+import numpy as np
+import pandas as pd
+
+from engine.data import Series
+from engine.errors import InputError
+from engine.motifs.criteria import CRITERIA
+from engine.motifs.learning import MAX_MOTIFS
+from engine.motifs.scoring import f1_score, paper_accuracy
+from engine.motifs.search import MIN_WINDOW, MotifDiscovery
+from engine.motifs.synthetic import PlantedMotifs
+from engine.studies import Chart, Exhibit
+
+_BEYOND = 5
+"""Motifs past the true count, to show what too many do."""
+
+
+def _curve(data: Series, window: int, count: int) -> pd.DataFrame:
+    return MotifDiscovery(window=window, motifs=count).fit(data).accuracy_curve()
+
+
+def _stopping_point(data: Series, window: int, criterion: str) -> tuple[str, int, float, float]:
+    result = MotifDiscovery(window=window, criterion=criterion).fit(data)
+    truth, found = np.asarray(data.truth), result.occurrences
+    return criterion, result.n_motifs, paper_accuracy(truth, found), f1_score(truth, found)
+
+
+def study(executor: Executor, data: Series | None, quick: bool) -> Iterator[Exhibit]:
+    """Run on a labelled recording, or on six planted motifs in six channels, as the paper had."""
+    if data is None:
+        frames = 5000 if quick else 20_711
+        data = PlantedMotifs(frames=frames, count=6, channels=6, noise=1.0).generate()
+    if data.truth is None or not len(data.truth):
+        raise InputError("This study needs true occurrences. Give a label,start,end file.")
+    true_count = len(np.unique(data.truth[:, 0]))
+    window = max(int(np.median(data.truth[:, 2] - data.truth[:, 1])), MIN_WINDOW)
+    curve = executor.submit(_curve, data, window, min(true_count + _BEYOND, MAX_MOTIFS))
+    stops = [executor.submit(_stopping_point, data, window, name) for name in CRITERIA]
+    yield Exhibit(
+        "figure-4",
+        "Accuracy against the number of motifs",
+        f"Accuracy is (correct − false detections) / true occurrences; the truth has {true_count} "
+        "motifs. In the paper, re-estimation lifted it from 95.7% to 97.0% on dumbbell exercises, "
+        "and from 89.7% to 91.7% on spoken digits.",
+        curve.result(),
+        Chart("lines", x="motifs", y="accuracy", by="stage"),
+    )
+    yield Exhibit(
+        "stopping",
+        "Where each criterion stops",
+        f"The truth has {true_count} motifs. The paper's rule (inflection) chose 7 for its 6 "
+        "exercises and 15 for its 11 digits.",
+        pd.DataFrame(
+            [stop.result() for stop in stops], columns=["criterion", "motifs", "accuracy", "F1"]
+        ),
+        Chart("bars", x="criterion", y="accuracy"),
+    )
