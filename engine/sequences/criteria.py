@@ -39,6 +39,11 @@ class Fit:
     def sizes(self) -> Floats:
         return self.counts[-1]
 
+    def largest_first(self) -> "Fit":
+        order = np.argsort(-self.sizes, kind="stable")
+        ids = tuple(self.ids[index] for index in order)
+        return replace(self, counts=self.counts.take(order, axis=1), ids=ids)
+
     def source_totals(self) -> Floats:
         """(sources, clusters): how often each source is left."""
         totals = np.zeros((self.cells.width + 1, self.n_clusters))

@@ -53,8 +53,7 @@ class Stage:
         kept = self.ladder.offer(fit)
         self.done += (1 - self.done) / 25  # The number of moves to come is unknown.
         progress = self.span[0] + self.done * (self.span[1] - self.span[0])
-        scores = dict(self.ladder.scores)
-        return Move(kind, action, fit, kept if decides else None, self.best, scores, progress)
+        return Move(kind, action, fit, kept if decides else None, self.best, progress)
 
     def limits(self, rival: float) -> Limits:
         return Limits(TRIAL_ITERATIONS, 0.02 + 1e-5 * self.ladder.score(1), rival)

@@ -84,8 +84,6 @@ class Move:
     kept: bool | None
     current: Fit
     """The model that the search goes on from."""
-    scores: dict[int, float]
-    """The best at each number of clusters so far, on the same sample of the data as the fits."""
     progress: float
 
 

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.data import Sequences
 from engine.search import Step
 from engine.sequences.counting import Batch, Floats, Indices
 from engine.sequences.criteria import LN2, Criterion, Fit
 from engine.sequences.fitting import assign, finish
+from engine.sequences.kernels import coded_nats
 from engine.sequences.ladder import Move
 from engine.sequences.preparing import Prepared
 
-SHOWN = 400  # Sequences followed through the search.
+SHOWN = 1000  # Sequences followed through the search.
 TESTED = 4000  # Distinct held-out sequences scored at each step; the result scores them all.
 
 
@@ -25,8 +25,10 @@ class Clusters:
     """Small numbers that last from step to step; in the last picture, the result's own."""
     weights: Floats
     labels: Indices
-    """The id of each shown sequence's cluster."""
+    """Each shown sequence's cluster, as an index into `ids`."""
     bits: float
+    held_out_bits: float | None = None
+    """An event, where a share of the data is held out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +37,13 @@ class Picture:
 
     data: Sequences
     shown: Indices
-    """A sample of the sequences, the same at every step."""
+    """A sample of the sequences in random order, the same at every step."""
     clusters: Clusters | None = None
     """`None` until there is a model. It is the same object for as long as the model stays."""
-    trial_clusters: int | None = None
     trial_bits: float | None = None
-    """The size and score of the model that this step tried, if it tried one."""
-    held_out_bits: float | None = None
-    """An event, for that model."""
+    """The score of the model that this step tried, if it tried one."""
+    earlier_ids: tuple[int, ...] = ()
+    """In the last picture: the id that each of the result's clusters had until then."""
 
 
 def counted(number: int, noun: str) -> str:
@@ -53,78 +54,84 @@ def held_out_bits(batch: Batch, events: float, logs: Floats) -> float:
     return float(np.sum(finish(assign(batch, logs)).nats * batch.weights) / events / LN2)
 
 
+def flows(before: Clusters, after: Clusters) -> Indices:
+    """How many shown sequences went from each cluster (a row) to each cluster (a column)."""
+    height, width = len(before.ids), len(after.ids)
+    pairs = np.bincount(before.labels * width + after.labels, minlength=height * width)
+    return pairs.reshape(height, width)
+
+
 class Narrator:
     """Turns moves into steps, and keeps nothing of a model but a summary."""
 
     def __init__(self, data: Sequences, criterion: Criterion, rng: np.random.Generator) -> None:
-        shown = np.sort(rng.choice(len(data), min(SHOWN, len(data)), replace=False))
-        self.criterion, self.rng = criterion, rng
-        self.picture = Picture(data, shown)
-        self.last = Step("count", "", 0.0, lambda: None)
-        self.test: tuple[Batch, float] | None = None
+        shown = rng.choice(len(data), min(SHOWN, len(data)), replace=False)
+        self._criterion, self._rng = criterion, rng
+        self._still = Picture(data, shown)
+        self._standing: tuple[tuple[int, ...], float] | None = None
+        self._lengths: tuple[float | None, float | None] = None, None
+        self._progress = 0.0
+        self._test: tuple[Batch, float] | None = None
 
     def begin(self, prepared: Prepared) -> None:
         counts, weights = prepared.counted, prepared.weights
-        self.total = float(weights[~prepared.held_out].sum())
-        self.sample = counts.batch.take(counts.patterns[self.picture.shown])
+        self._total = float(weights[~prepared.held_out].sum())
+        self._sample = counts.batch.take(counts.patterns[self._still.shown])
         if len(tested := np.flatnonzero(prepared.held_out)):
-            tested = self.rng.permutation(tested)[:TESTED]
+            tested = self._rng.permutation(tested)[:TESTED]
             batch = counts.batch.take(counts.patterns[tested]).weigh(weights[tested])
-            self.test = batch, float(np.sum(weights[tested] * counts.transitions[tested]))
+            self._test = batch, float(np.sum(weights[tested] * counts.transitions[tested]))
 
     def pause(self, kind: str, sentence: str) -> Step[Picture]:
         """A step that tries nothing."""
-        still = Picture(self.picture.data, self.picture.shown, self.picture.clusters)
-        return replace(self.last, kind=kind, sentence=sentence, kept=None, draw=lambda: still)
+        return self._step(kind, sentence, self._still)
 
     def tell(self, move: Move) -> Step[Picture]:
-        scale = self.total / float(move.trial.sizes.sum()) / LN2
-        before, clusters = self.picture.clusters, self.picture.clusters
-        model_bits, data_bits = self.last.model_bits, self.last.data_bits
-        if clusters is None or (move.current.ids, move.current.nats) != self.standing:
-            self.standing: tuple[tuple[int, ...], float] = move.current.ids, move.current.nats
-            clusters = self.summarise(move.current, scale)
-            data_bits = self.criterion.data_nats(move.current) * scale
-            model_bits = clusters.bits - data_bits
-        tested = self.test and held_out_bits(*self.test, self.criterion.logs(move.trial))
-        bits = move.trial.nats * scale
-        picture = self.picture = Picture(
-            self.picture.data, self.picture.shown, clusters, move.trial.n_clusters, bits, tested
-        )
-        sentence = f"{move.action}. {self.verdict(move, bits, before)}"
-        progress = max(min(move.progress, 0.99), self.last.progress)
-        self.last = Step(
-            move.kind, sentence, progress, lambda: picture, move.kept, model_bits, data_bits
-        )
-        return self.last
+        before, bits = self._still.clusters, move.trial.nats * self._scale(move.trial)
+        self._stand_at(move.current)
+        self._progress = max(min(move.progress, 0.99), self._progress)
+        picture = replace(self._still, trial_bits=bits)
+        sentence = f"{move.action}. {_verdict(move, bits, before)}"
+        return replace(self._step(move.kind, sentence, picture), kept=move.kept)
 
-    def summarise(self, fit: Fit, scale: float) -> Clusters:
-        labels = finish(assign(self.sample, self.criterion.logs(fit))).labels
-        weights = fit.sizes / fit.sizes.sum()
-        return Clusters(fit.ids, weights, np.array(fit.ids)[labels], fit.nats * scale)
+    def done(self, sentence: str, fit: Fit, earlier_ids: tuple[int, ...]) -> Step[Picture]:
+        self._stand_at(fit)
+        self._progress = 1.0
+        return self._step("done", sentence, replace(self._still, earlier_ids=earlier_ids))
 
-    def verdict(self, move: Move, bits: float, before: Clusters | None) -> str:
-        size = counted(move.trial.n_clusters, "cluster")
-        if move.kept is None or before is None:
-            return f"With {size} the score is {bits:,.0f} bits."
-        change = bits - before.bits
-        amount = f"{abs(change):,.{int(abs(change) < 10)}f} bits"
-        comparison = f"With {size} the score is {amount} {'lower' if change < 0 else 'higher'}"
-        if move.kept:
-            return f"{comparison}: kept{' to reach the count asked for' * (change > 0)}."
-        if move.current is move.trial:
-            return f"{comparison}, which is no new best, but the walk goes on from here."
-        if change < 0 and move.trial.n_clusters != move.current.n_clusters:
-            return f"{comparison}, but that is not the count asked for."
-        return f"{comparison}: rejected." if change >= 0.1 else "Nothing was gained: rejected."
+    def _step(self, kind: str, sentence: str, picture: Picture) -> Step[Picture]:
+        return Step(kind, sentence, self._progress, lambda: picture, None, *self._lengths)
 
-    def done(
-        self, sentence: str, labels: NDArray[np.integer], fit: Fit, result: object
-    ) -> Step[Picture]:
-        weights, bits = fit.sizes / fit.sizes.sum(), fit.nats / LN2
-        clusters = Clusters(fit.ids, weights, labels[self.picture.shown].astype(np.int64), bits)
-        picture = Picture(self.picture.data, self.picture.shown, clusters)
-        data_bits = self.criterion.data_nats(fit) / LN2
-        return Step(
-            "done", sentence, 1.0, lambda: picture, None, bits - data_bits, data_bits, result
-        )
+    def _scale(self, fit: Fit) -> float:
+        """From nats on a sample to bits on the whole."""
+        return self._total / float(fit.sizes.sum()) / LN2
+
+    def _stand_at(self, fit: Fit) -> None:
+        if self._standing == (fit.ids, fit.nats):
+            return
+        self._standing = fit.ids, fit.nats
+        logs, scale = self._criterion.logs(fit), self._scale(fit)
+        data_nats = coded_nats(fit.counts, logs) - fit.entropy
+        self._lengths = (fit.nats - data_nats) * scale, data_nats * scale
+        labels = finish(assign(self._sample, logs)).labels
+        tested = None if self._test is None else held_out_bits(*self._test, logs)
+        clusters = Clusters(fit.ids, fit.sizes / fit.sizes.sum(), labels, fit.nats * scale, tested)
+        self._still = replace(self._still, clusters=clusters)
+
+
+def _verdict(move: Move, bits: float, before: Clusters | None) -> str:
+    size = counted(move.trial.n_clusters, "cluster")
+    if move.kept is None or before is None:
+        return f"With {size} the score is {bits:,.0f} bits."
+    change = bits - before.bits
+    amount = f"{abs(change):,.{int(abs(change) < 10)}f} bits"
+    comparison = f"With {size} the score is {amount} {'lower' if change < 0 else 'higher'}"
+    if move.kept:
+        return f"{comparison}: kept{' as the best of the count asked for' * (change > 0)}."
+    if move.current is move.trial:
+        return f"{comparison}: no new best, but the walk goes on from here."
+    if change >= 0.1:
+        return f"{comparison}: rejected."
+    if change < -1 and move.trial.n_clusters != move.current.n_clusters:
+        return f"{comparison}, but that is not the count asked for."
+    return "It is no better: rejected."

@@ -126,12 +126,8 @@ class SequenceClusters(Result):
         if n_clusters == self.n_clusters:
             return self
         fit = _rung(self.rungs, n_clusters).unpack(self.cells)
-        return replace(
-            self,
-            settings=self.settings | {"clusters": n_clusters},
-            chosen={},
-            **finish(_outcome(self.counted, self.criterion, fit)),
-        )
+        outcome = finish(_outcome(self.counted, self.criterion, fit))
+        return replace(self, chosen={"clusters": n_clusters}, **outcome)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -163,7 +159,7 @@ class SequenceClusters(Result):
     @property
     def sentence(self) -> str:
         if self.n_clusters == 1:
-            if len(self.rungs) == 1 or self.settings["clusters"] == 1:
+            if len(self.rungs) == 1 or min(self.rungs, key=lambda rung: rung.nats).n_clusters > 1:
                 return f"1 cluster: one chain codes the data in {self.baseline_bits:,.0f} bits."
             return "1 cluster: one chain explains these sequences, and no split pays for itself."
         shares = [f"{weight:.{int(weight < 0.01)}%}" for weight in self.weights]
@@ -274,10 +270,8 @@ def conclude(
 ) -> Work[SequenceClusters]:
     criterion, cells, rungs = CRITERIA[settings["criterion"]], ladder.cells, []
     for count in sorted(ladder.rungs):
-        fit = ladder[count]
-        by_size = fit.counts.take(np.argsort(-fit.sizes, kind="stable"), axis=1)
-        rungs.append(Rung.of(replace(fit, counts=by_size)))
-        yield float(by_size.size * 4)
+        rungs.append(Rung.of(ladder[count].largest_first()))
+        yield float(4 * count * len(cells))
     answer = _rung(tuple(rungs), ladder.answer).unpack(cells)
     outcome = yield from _outcome(prepared.counted, criterion, answer)
     baseline = yield from _rescored(ladder[1], criterion, DEFAULT)

@@ -1,6 +1,7 @@
 """The settings of sequence clustering, and its search from data to result."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -89,7 +90,8 @@ class MarkovMixture(Search[Sequences, SequenceClusters]):
         ladder = yield from _narrate(moves, narrator, "em", fitting)
         ending = conclude(data, self.values(), prepared, ladder)
         result = yield from _narrate(ending, narrator, "label", "Labelling every sequence.")
-        yield narrator.done(result.sentence, result.labels, result.fit, result)
+        earlier_ids = ladder[ladder.answer].largest_first().ids
+        yield replace(narrator.done(result.sentence, result.fit, earlier_ids), result=result)
 
     def _task(self, prepared: Prepared, rng: np.random.Generator) -> Task:
         batch = prepared.counted.weigh(prepared.weights * ~prepared.held_out)

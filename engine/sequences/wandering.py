@@ -28,7 +28,7 @@ def random_search(task: Task) -> Moves:
         spent += iterations
         kept = ladder.offer(fit)
         verdict = kept if kind in ("split", "merge") else None
-        yield Move(kind, action, fit, verdict, fit, dict(ladder.scores), spent / ITERATIONS)
+        yield Move(kind, action, fit, verdict, fit, spent / ITERATIONS)
         kind = str(rng.choice(_open_moves(fit.n_clusters, task.wanted, most)))
         if kind == "split":
             action, fit = yield from _split(task, fit)
