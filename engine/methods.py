@@ -34,8 +34,8 @@ class Method:
     """From a source and reading options to data."""
     reading: type[Settings]
     """Those options."""
-    recipe: type[Settings]
-    """The settings of generated data; its `generate()` returns data with its truth."""
+    recipe: type[Any]
+    """The Settings of generated data; its `generate()` returns data with its truth."""
     surrogate: Callable[[Any, np.random.Generator], Any]
     """A copy of the data with the structure destroyed."""
     surrogate_name: str

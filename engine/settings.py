@@ -40,7 +40,7 @@ class Settings(param.Parameterized):
                 ) from None
 
     @classmethod
-    def declared(cls) -> dict[str, param.Parameter]:
+    def declared(cls) -> dict[str, Any]:
         """The parameters by name, headline ones first."""
         names = dict.fromkeys([*cls.headline, *cls.param])
         return {name: cls.param[name] for name in names if name != "name"}

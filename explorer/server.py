@@ -3,7 +3,6 @@
 import errno
 import os
 import sys
-from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from socket import gethostbyname, gethostname
@@ -15,7 +14,7 @@ from explorer.warmup import compiled
 
 USUAL_PORT = 5006
 OTHER_HOSTS = r"(?!(localhost|127(\.\d+){3})$).*"
-SESSIONS = {
+SESSIONS: dict[str, Any] = {
     "unused_session_lifetime_milliseconds": 5000,
     "check_unused_sessions_milliseconds": 2000,
 }
@@ -50,7 +49,7 @@ def serve(
     from explorer.workbench.page import new_page
 
     sys.setswitchinterval(SWITCH_SECONDS)
-    server = _listen(partial(new_page, origin, course), address, port)
+    server = _listen(lambda: new_page(origin, course), address, port)
     bound = ip_address(gethostbyname(address))
     if bound.is_loopback:
         # A web site whose name is pointed at 127.0.0.1 passes the origin check, but not this.

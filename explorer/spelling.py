@@ -49,7 +49,7 @@ def cell(value: Any) -> str:
 def parse(kind: type[Settings], name: str, text: str) -> Any:
     """One checked setting."""
     name = name.replace("-", "_")
-    setting = kind.declared().get(name)
+    setting: Any = kind.declared().get(name)
     value: Any = text
     try:
         if isinstance(setting, param.List):

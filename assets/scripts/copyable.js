@@ -1,14 +1,12 @@
 // Text beside a button that copies it.
 
-export function render({model}) {
-  const root = document.createElement("div")
-  root.className = "copyable"
+export function render({el: root, model}) {
   root.innerHTML = `<textarea readonly spellcheck="false"></textarea><button></button>`
   const [area, button] = root.children
   area.ariaLabel = model.label
 
   const draw = () => {
-    area.value = model.link ? new URL(model.text, location.href).href : model.text
+    area.value = model.is_query ? new URL(model.text, location.href).href : model.text
     area.rows = Math.max(2, area.value.trimEnd().split("\n").length)
     button.textContent = model.label
   }
@@ -19,5 +17,4 @@ export function render({model}) {
   }
   model.on("text", draw)
   draw()
-  return root
 }

@@ -1,8 +1,6 @@
 // A slider over given stops, with a box for an exact number and one for automatic.
 
-export function render({model}) {
-  const root = document.createElement("div")
-  root.className = "dial"
+export function render({el: root, model}) {
   root.innerHTML = `
     <div class="row">
       <span class="label"></span><span class="help" tabindex="0" role="note">?</span>
@@ -35,5 +33,4 @@ export function render({model}) {
   automatic.onchange = () => set(automatic.checked ? null : model.chosen ?? model.stops[slider.valueAsNumber])
   model.on(["value", "chosen"], draw)
   draw()
-  return root
 }

@@ -17,9 +17,7 @@ const button = (action, label, key, icon = action) =>
   `<button data-action="${action}" aria-label="${label}" title="${label} (${key})">
      <svg viewBox="0 0 24 24"><path d="${ICONS[icon]}"/></svg></button>`
 
-export function render({model, view}) {
-  const root = document.createElement("div")
-  root.className = "transport"
+export function render({el: root, model, view}) {
   root.innerHTML = `
     <div class="headline"><span class="answer" role="status"></span> <span class="truth"></span></div>
     <progress max="1" aria-label="Progress of the search"></progress>
@@ -43,7 +41,7 @@ export function render({model, view}) {
   let timer = null
   const flush = () => {
     root.dataset.working = Boolean(queue.length || waiting && !model.frame.playing || model.frame.working || model.awake && !model.frame.playing)
-    if (waiting) return
+    if (waiting || !(model.awake || model.frame.number)) return
     clearTimeout(timer)
     if (!queue.length && !model.awake) return
     waiting = true
@@ -116,5 +114,4 @@ export function render({model, view}) {
 
   draw()
   flush()
-  return root
 }

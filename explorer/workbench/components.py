@@ -27,7 +27,7 @@ class Transport(_Styled):
     """
 
     frame = param.Dict({}, doc="What to show. Every message from the browser is answered with one.")
-    awake = param.Boolean(True)
+    awake = param.Boolean(False)
 
     _esm = _script("transport")
 
@@ -51,7 +51,7 @@ class Copyable(_Styled):
 
     label = param.String()
     text = param.String()
-    link = param.Boolean(False, doc="Whether the text is a query, to put after the page's address.")
+    is_query = param.Boolean(False, doc="Whether the text goes after the page's address.")
 
     _esm = _script("copyable")
 

@@ -7,7 +7,6 @@ from typing import Any, Protocol, TypeVar
 
 from panel.viewable import Viewable
 
-from engine.data import Dataset
 from engine.search import Step
 from explorer.workbench.palette import Palette
 from explorer.workbench.plots import Plot
@@ -71,10 +70,9 @@ class Views:
     """The Result tab's pages by title. Each is built when opened, to fill about 1030 x 470."""
     report: Callable[[Any, Palette], Iterator[Plot]]
     """A result's plots with no Python callbacks. The first stands for it when runs are compared."""
-    sketches: Mapping[str, Callable[[Callable[[Dataset], None]], Viewable]] = field(
-        default_factory=dict
-    )
-    """Ways to make data by hand, by title. Each is 280 wide, and calls back with the data."""
+    sketches: Mapping[str, Callable[[Callable[..., None]], Viewable]] = field(default_factory=dict)
+    """Ways to make data by hand, by title. Each is 280 wide, and calls back with the data and,
+    as keywords, any settings that suit it."""
 
 
 def views(method: str) -> Views:

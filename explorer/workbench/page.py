@@ -28,6 +28,7 @@ LESSONS = "Lessons"
 THEME = {
     mode: {
         "palette": {"primary": {"main": primary}, "secondary": {"main": secondary}},
+        "chart_style": "standard",
         "typography": {"button": {"textTransform": "none"}},
     }
     for mode, primary, secondary in (
@@ -72,6 +73,7 @@ class Page:
         self._menu = Menu(
             titles, self._go, visible="methods" not in link.hidden, margin=(0, 24), align="center"
         )
+        self._menu.widget.sx["& .MuiTab-root"]["color"] = "rgb(255 255 255 / 0.8)"
         self._window = Window(
             presenting=link.presenting, margin=0, sizing_mode="fixed", width=0, height=0
         )

@@ -32,7 +32,7 @@ def styled(made: figure) -> figure:
     made.update(outline_line_color=None, min_border_right=14)
     made.toolbar.update(logo=None, autohide=True)
     if not made.select(SaveTool):
-        made.add_tools(SaveTool(filename=made.title.text))  # type: ignore[union-attr]
+        made.add_tools(SaveTool(filename=made.title.text))
     for axis, grid in ((made.xaxis, made.xgrid), (made.yaxis, made.ygrid)):
         for each in axis:
             each.visible = grid.visible = bool(each.axis_label)
@@ -54,7 +54,7 @@ def label_places(axis: Any, labels: Sequence[str]) -> None:
 
 def heat_map(made: figure, source: ColumnDataSource, value: str, words: str, **cells: Any) -> Any:
     """Draw a source's `x` and `y` as cells shaded by `value`, with `words` in them."""
-    shades = linear_cmap(value, SHADES, None, None)  # type: ignore[arg-type]
+    shades = linear_cmap(value, SHADES, None, None)
     drawn = made.rect(
         "x", "y", 0.94, 0.94, source=source, **{"fill_color": shades, "line_color": None, **cells}
     )

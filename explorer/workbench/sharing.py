@@ -36,7 +36,7 @@ PARTS = {
 def share_panel(link: Link) -> list[Viewable]:
     settings = method(link.origin.method).search.declared()
     parts = PARTS | {setting.label: name for name, setting in settings.items()}
-    address = Copyable(label="Copy link", text=link.query(), link=True)
+    address = Copyable(label="Copy link", text=link.query(), is_query=True)
     hidden = pmui.MultiChoice(
         label="Hide these controls",
         options=parts,

@@ -136,9 +136,9 @@ class Sidebar:
             self._bench.open(Origin(self.method, files=self._bench.files))
         self._bench.on_change()
 
-    def _drawn(self, data: Dataset) -> None:
-        origin = Origin(self.method, given=data)
-        if self._bench.setup.origin.given is None:
-            self._bench.open(origin, replay=False)
-        else:
+    def _drawn(self, data: Dataset, **settings: Any) -> None:
+        origin, earlier = Origin(self.method, given=data), self._bench.setup.origin.given
+        if earlier is not None and earlier.name == data.name:
             self._bench.revise(origin)
+        else:
+            self._bench.open(origin, settings, replay=False)

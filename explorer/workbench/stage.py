@@ -73,10 +73,14 @@ class Stage:
         self._draw_tab()
         self._transport = Transport(frame=self._frame(drew=False), margin=(2, 16, 0, 16))
         self._transport.on_msg(self._heard)
-        bench.on_change = self._wake
+        pn.state.onload(self._begin)  # Panel drops what is sent to a page that is still loading.
         self.layout = pn.Column(
             self._transport, self._banner, self._menu.widget, self._body, sizing_mode="stretch_both"
         )
+
+    def _begin(self) -> None:
+        self._bench.on_change = self._wake
+        self._wake()
 
     def _wake(self) -> None:
         self._transport.awake = True
@@ -147,7 +151,7 @@ class Stage:
         if notice is None:
             self._banner.objects = []
             return
-        actions = {**notice.choices, "Dismiss": partial(self._bench.tell, None)}
+        actions = notice.choices | {"Dismiss": lambda: self._bench.tell(None)}
         buttons = [
             button(label, act, margin=(0, 4), align="center") for label, act in actions.items()
         ]
@@ -193,4 +197,4 @@ class Stage:
 def _truth(outcome: Outcome | None) -> str:
     if outcome is None or (accuracy := outcome.result.accuracy()) is None:
         return ""
-    return f"True count {outcome.result.data.true_count}. {accuracy[0]} {accuracy[1]:.2f}."
+    return f"Truth: {outcome.result.data.true_count} groups, {accuracy[0]} {accuracy[1]:.2f}"

@@ -17,6 +17,7 @@ from urllib.request import urlopen
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 120_000  # Milliseconds; a first run compiles its kernels.
+OCCAM = sys.executable, "-m", "explorer", "--no-browser"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 expect.set_options(timeout=PATIENCE / 4)
 
@@ -28,9 +29,9 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, command=(sys.executable, "-m", "explorer", "--no-browser"), **options):
+def serving(*arguments, command=OCCAM, port=None, **options):
     """Start the app, and yield its address and process."""
-    port = free_port()
+    port = port or free_port()
     address = f"http://127.0.0.1:{port}"
     process = subprocess.Popen([*command, *map(str, arguments), "--port", str(port)], **options)
     try:

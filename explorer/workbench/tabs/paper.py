@@ -58,7 +58,9 @@ class PaperTab:
                 else _on_generated_data(bench.method)
             )
             bench.inbox.watch("study", job, self._exhibits.append)
-        full = f"This is the quick form, with few runs. For the full one: occam study {bench.method}"
+        full = (
+            f"This is the quick form, with few runs. For the full one: occam study {bench.method}"
+        )
         rewrite(self._status, "Running the experiments…" if "study" in bench.inbox else full)
         exhibits = {each.title: each for each in self._exhibits}
         exhibit = exhibits.get(self._choice.widget.value) or next(iter(self._exhibits), None)

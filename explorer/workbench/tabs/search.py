@@ -25,11 +25,9 @@ class LengthPlot:
             "bits",
             x_range=self.steps,
         )
-        made.varea_step(
-            "step", "data", "total", step_mode="after", source=self.source, color=ACCENT, alpha=0.25
-        )
-        made.step("step", "data", mode="after", source=self.source, color=INK, line_width=1.5)
-        made.step("step", "total", mode="after", source=self.source, color=ACCENT, line_width=2.5)
+        made.varea("step", "data", "total", source=self.source, color=ACCENT, alpha=0.25)
+        made.line("step", "data", source=self.source, color=INK, line_width=1.5)
+        made.line("step", "total", source=self.source, color=ACCENT, line_width=2.5)
         made.scatter("step", "total", source=self.now, color=ACCENT, size=9)
         made.update(min_border_left=84)  # Wider numbers then never move the plot.
         made.yaxis.ticker.desired_num_ticks = 3
@@ -55,10 +53,10 @@ class SearchTab:
         self._lengths = LengthPlot()
         self._data: Any = None
         self._shown: Any = None
-        strip = pn.pane.Bokeh(
-            self._lengths.figure,
-            sizing_mode="stretch_width",
-            styles={"height": "max(8.5rem, 22%)", "flex": "none"},
+        strip = pn.Column(
+            pn.pane.Bokeh(self._lengths.figure, sizing_mode="stretch_both", margin=0),
+            sizing_mode="stretch_both",
+            styles={"max-height": "max(8rem, 17vh)"},
             margin=(0, 6),
         )
         self.layout = pn.Column(self._live.layout, strip, sizing_mode="stretch_both")
