@@ -17,6 +17,7 @@ from explorer.spelling import parse, spell
 from explorer.workbench.components import Dial
 
 STOPS = 100
+HINT_LENGTH = 120
 MARGIN = (6, 12)
 Change = Callable[..., None]
 
@@ -93,8 +94,10 @@ class Form:
             if isinstance(field.widget, Dial):
                 field.show(value, chosen=guess)
             elif isinstance(field.widget, pmui.TextInput):
-                hint = "automatic" if guess is None else spell(guess)
-                field.show("" if value is None else spell(value), placeholder=hint)
+                hint = (
+                    "" if value is not None or guess in (None, []) else f"Guessed: {spell(guess)}"
+                )
+                field.show("" if value is None else spell(value), helper_text=hint[:HINT_LENGTH])
             elif isinstance(field.widget, pmui.Select):
                 field.show(
                     spell(value), options=self._options(name, guess if value is None else None)

@@ -33,6 +33,7 @@ COMPILING = (
     "Getting the search ready. The very first start compiles it for this machine, "
     "which takes some seconds."
 )
+ENDED = "The search has ended. Press play to watch it again, or step through it with ← and →."
 
 
 class Tab(Protocol):
@@ -173,6 +174,8 @@ class Stage:
             sentence = steps[min(playback.position, len(steps) - 1)].sentence
         else:
             sentence = "Starting the search." if compiled(bench.method).done() else COMPILING
+        if outcome and sentence == outcome.result.sentence:
+            sentence = ENDED
         palette, found = bench.palette, outcome.result.count if outcome else 0
         return {
             "number": next(self._frames),

@@ -11,6 +11,7 @@ from bokeh.transform import dodge
 from engine.errors import InputError
 from engine.result import Result
 from engine.sweeps import Outline
+from explorer.spelling import brief
 from explorer.workbench.palette import ACCENT, COLOURS, KEPT
 from explorer.workbench.plots import (
     Plot,
@@ -66,7 +67,8 @@ class SweepPlots:
     def _is_present(self, run: int, result: Result) -> bool:
         now = result.settings | result.chosen
         return all(
-            value in (now[name], result.settings[name]) for name, value in self._grid[run].items()
+            brief(value) in (brief(now[name]), brief(result.settings[name]))
+            for name, value in self._grid[run].items()
         )
 
     def _verdict(self, held: set[int]) -> str:

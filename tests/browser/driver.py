@@ -5,6 +5,7 @@
 takes screenshots.
 """
 
+import re
 import shutil
 import socket
 import subprocess
@@ -119,8 +120,8 @@ class App:
 
     def pick(self, label, option):
         """Pick from a drop-down list."""
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("combobox", name=re.compile(f"^{re.escape(label)}")).click()
+        self.page.locator(".MuiMenuItem-root").get_by_text(option, exact=True).click()
 
     def choose(self, label, option):
         with self.new_result():

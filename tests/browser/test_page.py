@@ -77,8 +77,8 @@ def test_two_tabs_do_not_touch_and_each_method_is_kept(app, browser, lines):
         assert ("motif" in app.answer) == (title == "Time series")
     assert (app.answer, other.settle().answer) == (mine, before)
     other.page.get_by_role("combobox", name="Data").click()
-    expect(other.page.get_by_role("option").first).to_be_visible()
-    assert "lines.csv" not in " ".join(other.page.get_by_role("option").all_inner_texts())
+    expect(other.page.locator(".MuiMenuItem-root").first).to_be_visible()
+    assert "lines.csv" not in " ".join(other.page.locator(".MuiMenuItem-root").all_inner_texts())
     other.context.close()
 
 
@@ -127,7 +127,8 @@ def test_an_untidy_workbook_becomes_a_report_that_opens_offline(app, tmp_path):
     )
     assert zipfile.is_zipfile(download(app, "Rows as xlsx", tmp_path))
     assert pd.read_excel(rows, engine="calamine").cluster.value_counts().tolist() == [120, 120]
-    assert engine.load(saved).sentence == (answer := app.answer)
+    answer = app.answer
+    assert engine.load(saved).sentence == answer
     assert app.page.title() != "ran"
 
     app.open().upload(saved)
@@ -200,7 +201,7 @@ def test_a_pinned_run_is_compared_with_the_next(app):
     app.open(method="manifolds", view="Compare")
     app.slide("clusters", "Home")
     expect(app.page.locator(".verdict")).to_contain_text(
-        re.compile(r"Clusters auto → 1\. [\d,]+ of")
+        re.compile(r"of 1,500 rows moved.*Clusters auto → 1")
     )
     assert len(app.source("flow")["x"]) >= 3
 

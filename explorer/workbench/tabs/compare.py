@@ -83,8 +83,8 @@ def _verdict(pinned: Outcome, now: Outcome, moved: int) -> str:
     changes += ["the data"] * (before.data is not after.data)
     agreement = adjusted_rand(before.groups, after.groups)
     return (
-        f"Changed: {'; '.join(changes) or 'nothing'}. {moved:,} of {len(after.data):,} "
-        f"{after.data.item}s moved (agreement {agreement:.2f}). Scroll down to see which."
+        f"{moved:,} of {len(after.data):,} {after.data.item}s moved (agreement {agreement:.2f}); "
+        f"scroll down to see which. Changed: {'; '.join(changes) or 'nothing'}."
     )
 
 

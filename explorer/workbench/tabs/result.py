@@ -13,7 +13,7 @@ from explorer.workbench.contract import Scene, views
 from explorer.workbench.jobs import Job, chore
 from explorer.workbench.menus import Menu
 from explorer.workbench.palette import Palette
-from explorer.workbench.panes import card, table, text
+from explorer.workbench.panes import table, text
 from explorer.workbench.runner import fits
 from explorer.workbench.upload import FileDrop
 
@@ -73,25 +73,16 @@ class PageScene:
 
 def overview(scene: Scene) -> Viewable:
     result = scene.result
-    picture = pn.Column(sizing_mode="stretch_both")
-
-    def redraw() -> None:
-        picture.objects = [card(next(views(result.method).report(result, scene.palette)))]
-
-    redraw()
-    scene.on_select(redraw)
-    words: list[Viewable] = []
+    parts: list[Viewable] = [
+        text("The criterion, with this result's numbers", "heading"),
+        text(result.formula(), "code", css_classes=["formula"]),
+        *(text(remark, "caption") for remark in result.remarks),
+    ]
     if result.count:
         groups = table(result.overview(), selectable=False)
         groups.on_click(lambda event: scene.select(event.row))
-        words.append(groups)
-    words += [
-        text("The criterion, with this result's numbers", "heading"),
-        text(result.formula(), "code"),
-    ]
-    words += [text(remark, "caption") for remark in result.remarks]
-    column = pn.Column(*words, sizing_mode="stretch_both", scroll="y-auto")
-    return pn.Row(column, picture, sizing_mode="stretch_both")
+        parts.append(groups)
+    return pn.Column(*parts, sizing_mode="stretch_both", scroll="y-auto")
 
 
 class ResultTab:

@@ -20,7 +20,7 @@ class LengthPlot:
         self.now = ColumnDataSource({"step": [], "total": []})
         self.steps = Range1d(0.5, 1.5)
         self.figure = made = new_figure(
-            "Description length: the data's bits (grey line) + the model's (band). Lower is better.",
+            "Description length: the data's bits (grey) + the model's (band). Lower is better.",
             "step",
             "bits",
             x_range=self.steps,

@@ -41,6 +41,7 @@ def usual_values(kind: Any, name: str, now: Any) -> list[Any]:
     reach = 16 if name in kind.logarithmic and not isinstance(setting, param.Integer) else 3
     wanted = now * np.geomspace(1 / reach, reach, POINTS)
     nearest = [min(allowed, key=lambda stop: abs(stop - value)) for value in wanted]
+    nearest[POINTS // 2] = type(now)(brief(now))
     return sorted(set(nearest))
 
 
