@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from bokeh.models import HoverTool, TapTool
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engine.manifolds import ManifoldResult
 from engine.manifolds.kernels import Floats, Indices
@@ -22,25 +22,27 @@ FEW_POINTS = 400
 TRIAL = "#E0245E"
 """The trial flat and the points near it. No cluster has this colour."""
 TRIAL_RGBA = int(f"{TRIAL[1:]}FF", 16)
-FAINT_ALPHA = 0x58
+BADGE_OUT = 1.14
+"""A flat's number stands just past its end, clear of its points."""
 
 
 @dataclass(frozen=True)
 class Outline:
     patch: Patch
     colour: str
-    badge: str = ""
+    badge: str
 
 
 def usual_projection(sample: Sample, most: int = 3) -> Projection:
-    """The columns themselves if one plane holds them, and otherwise principal axes."""
-    if len(sample.columns) <= 2:
+    """The columns themselves if `most` axes hold them, and otherwise principal axes."""
+    if len(sample.columns) <= most:
         return sample.by_columns(*sample.columns)
     return sample.by_principal_axes(most)
 
 
-def faint(colours: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    return colours & 0xFFFFFF00 | np.minimum(colours & 0xFF, FAINT_ALPHA)
+def faint(colours: NDArray[np.uint32], alpha: ArrayLike) -> NDArray[np.uint32]:
+    """RGBA colours, no more opaque than `alpha`."""
+    return colours & 0xFFFFFF00 | np.minimum(colours & 0xFF, alpha).astype(np.uint32)
 
 
 def result_caption(result: ManifoldResult) -> str:
@@ -98,6 +100,7 @@ class Cloud:
             background_fill_color="colour",
             padding=(6, 2),
             border_radius=8,
+            border_line_color="white",
         )
         made.add_tools(
             HoverTool(renderers=[self._dots], tooltips="row @row{0,0}", limit=3, visible=False)
@@ -113,9 +116,9 @@ class Cloud:
         if len(names) == 1:
             places[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(places))
             names = (*names, "spread out at random")
-        low, high = extent(places)
+        self._low, self._high = low, high = extent(places)
         self._strays = int(((places < low) | (places > high)).any(1).sum())
-        self.frame.fit(names, low, high)
+        self.frame.fit(names, places)
         self._dots.glyph.size = 7 if len(places) <= FEW_POINTS else 4.5
         self._points.data = {
             **self.frame.coordinates(places),
@@ -129,17 +132,17 @@ class Cloud:
         self._points.data.update(colour=colours)
         corners = [self._places(flat.patch.outline()) for flat in flats]
         shapes = [self.frame.coordinates(each) for each in corners]
-        keys = "uvw" if isinstance(self.frame, Box) else "uv"
+        ends = np.reshape([_badge_place(each) for each in corners], (-1, len(self._low)))
+        badges = self.frame.coordinates(ends.clip(self._low, self._high))
         self._flats.data = {
-            **{key: [shape[key] for shape in shapes] for key in keys},
+            **{key: [shape[key] for shape in shapes] for key in badges},
             "colour": [flat.colour for flat in flats],
             "width": [3 if flat.patch.dimension == 1 else 1.5 for flat in flats],
         }
-        named = [(flat, shape) for flat, shape in zip(flats, shapes, strict=True) if flat.badge]
         self._badges.data = {
-            **{key: [_badge_place(shape[key]) for _, shape in named] for key in keys},
-            "colour": [flat.colour for flat, _ in named],
-            "badge": [flat.badge for flat, _ in named],
+            **badges,
+            "colour": [flat.colour for flat in flats],
+            "badge": [flat.badge for flat in flats],
         }
 
     def paint_result(self, result: ManifoldResult, palette: Palette) -> None:
@@ -164,6 +167,6 @@ class Cloud:
         return np.pad(places, ((0, 0), (0, 1))) if places.shape[1] == 1 else places
 
 
-def _badge_place(corners: Floats) -> float:
-    """Towards one end, since flats often cross at their middles."""
-    return float(0.3 * corners.mean() + 0.7 * corners[-1])
+def _badge_place(corners: Floats) -> Floats:
+    middle = corners.mean(0)
+    return middle + BADGE_OUT * (corners[1:3].mean(0) - middle) if len(corners) > 1 else middle

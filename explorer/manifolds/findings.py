@@ -1,7 +1,6 @@
 """The sections that say what was found: equations, rows, outliers and agreement with labels."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,9 @@ from panel.viewable import Viewable
 
 from engine.manifolds import ManifoldResult
 from engine.manifolds.clusters import Cluster
+from engine.manifolds.equations import Equation
 from engine.manifolds.kernels import Indices
+from engine.manifolds.pictures import Projection, Sample
 from explorer.manifolds.agreement import AgreementPlot, classes, label_columns, matching_groups
 from explorer.manifolds.cloud import TRIAL_RGBA, Cloud, faint, outlines, usual_projection
 from explorer.manifolds.parts import (
@@ -28,6 +29,8 @@ from explorer.workbench.panes import card, table, text
 LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
 """How much is written out until a cluster is selected."""
 LISTED_ROWS, LISTED_COLUMNS = 5000, 24
+CLUSTERED_ALPHA = 0x58
+"""Beside the outliers, the other rows fade."""
 
 
 @of_clusters
@@ -67,8 +70,7 @@ def _equation_block(scene: Scene, cluster: Cluster, whole: bool) -> list[Viewabl
 def _equation_card(scene: Scene, cluster: Cluster) -> Viewable:
     result = scene.result
     if equation := next((each for each in cluster.equations if each.terms), None):
-        names = (f"{equation.column} by the equation", equation.column)
-        projection = replace(result.sample.by_equation(equation), names=names)
+        projection = _sides(result.sample, equation)
         title, caption = "How well its equation fits", "The cluster's rows lie on the diagonal."
     else:
         projection = usual_projection(result.sample, 2)
@@ -76,6 +78,15 @@ def _equation_card(scene: Scene, cluster: Cluster) -> Viewable:
     cloud = tappable_cloud(scene, f"Cluster {cluster.label + 1}: {title.lower()}", projection)
     cloud.paint_result(result, scene.palette.selecting(cluster.label))
     return card(cloud.plot(caption, len(result.data)))
+
+
+def _sides(sample: Sample, equation: Equation) -> Projection:
+    """Onto an equation's right side and its left."""
+    columns = sample.by_columns(*equation.terms, equation.column)
+    weights = np.array([[*equation.terms.values(), 0], [0] * len(equation.terms) + [1]])
+    names = (f"what the equation gives for {equation.column}", equation.column)
+    offset = weights @ columns.offset + [equation.constant, 0]
+    return Projection(names, weights @ columns.matrix, offset)
 
 
 def _listing(result: ManifoldResult, rows: Indices, clusters: bool) -> pd.DataFrame:
@@ -133,7 +144,9 @@ def outliers(scene: Scene) -> Viewable:
 
     def paint() -> None:
         labels = result.labels[result.sample.rows]
-        colours = np.where(labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels)))
+        colours = np.where(
+            labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels), CLUSTERED_ALPHA)
+        )
         cloud.paint(
             labels, colours.astype(np.uint32), outlines(result.picture().patches, scene.palette)
         )

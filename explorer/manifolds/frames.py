@@ -1,6 +1,7 @@
 """Where points are drawn: on two axes, or in a box that turns when it is dragged."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,12 @@ from explorer.workbench.plots import new_figure
 PERSPECTIVE, TURN = (
     (ASSETS / "scripts" / f"{name}.js").read_text("utf-8") for name in ("perspective", "turn")
 )
-ANGLES = {"yaw": 28, "pitch": 14}
-"""Degrees. From this low, level planes are seen nearly edge-on, and so apart."""
+YAWS, PITCHES = [yaw for yaw in range(0, 180, 6) if 15 < yaw % 90 < 75], (10, 16, 22, 28)
+"""Degrees from which a box may first be seen. From these, no axis is too short for its labels."""
+ASIDE = 7
+"""Degrees off the clearest view, from which a plane would look like a line."""
+JUDGED_POINTS, JUDGED_CELLS = 600, 4
+"""A view is judged on this many points, with this many cells to a standard deviation."""
 STRAY_SPANS = 3
 """A point this many times the span of the central 90% outside that span is left off the plot."""
 MARGIN = 0.07
@@ -63,7 +68,8 @@ class Axes:
     def source(self, name: str | None = None) -> ColumnDataSource:
         return ColumnDataSource(name=name)
 
-    def fit(self, names: Sequence[str], low: Floats, high: Floats) -> None:
+    def fit(self, names: Sequence[str], places: Floats) -> None:
+        low, high = extent(places)
         made, margin = self.figure, MARGIN * (high - low)
         made.xaxis.axis_label, made.yaxis.axis_label = (shortened(name, 44) for name in names)
         for shown, start, end in zip(
@@ -84,7 +90,8 @@ class Box:
         )
         made.styles = {"cursor": "grab"}
         self.camera = ColumnDataSource(name=f"{name}-camera")
-        self.turn(**ANGLES)
+        self.turn(0, 0)
+        self._suggested = self.angles
         self.x, self.y = (
             {"expr": CustomJSExpr(code=PERSPECTIVE, args={"camera": self.camera, "upward": upward})}
             for upward in (False, True)
@@ -111,8 +118,9 @@ class Box:
         )
 
     @property
-    def angles(self) -> dict[str, float]:
-        return {name: self.camera.data[name][0] for name in ANGLES}
+    def angles(self) -> tuple[float, float]:
+        """Yaw and pitch, in degrees."""
+        return self.camera.data["yaw"][0], self.camera.data["pitch"][0]
 
     def turn(self, yaw: float, pitch: float) -> None:
         self.camera.data = {"yaw": [yaw], "pitch": [pitch]}
@@ -123,8 +131,12 @@ class Box:
         self._redraw.args["sources"] = [*self._redraw.args["sources"], made]
         return made
 
-    def fit(self, names: Sequence[str], low: Floats, high: Floats) -> None:
-        self._low, self._high = low, high
+    def fit(self, names: Sequence[str], places: Floats) -> None:
+        """Take in these points and, unless the user has turned the box, show them at their best."""
+        self._low, self._high = low, high = extent(places)
+        if self.angles == self._suggested:
+            self._suggested = _clearest_view(self._inside(places[:JUDGED_POINTS]).clip(-1, 1))
+            self.turn(*self._suggested)
         labels = []
         for axis, name in enumerate(names):
             for tick in _ticks(low[axis], high[axis]):
@@ -136,8 +148,25 @@ class Box:
         self._labels.data = dict(zip(keys, map(list, zip(*labels, strict=True)), strict=True))
 
     def coordinates(self, places: Floats) -> dict[str, Floats]:
-        inside = 2 * (places - self._low) / (self._high - self._low) - 1
-        return dict(zip("uvw", inside.T.astype(np.float32, order="C"), strict=True))
+        return dict(zip("uvw", self._inside(places).T.astype(np.float32, order="C"), strict=True))
+
+    def _inside(self, places: Floats) -> Floats:
+        return 2 * (places - self._low) / (self._high - self._low) - 1
+
+
+def _clearest_view(inside: Floats) -> tuple[float, float]:
+    """A yaw and pitch near those from which the points crowd into the fewest cells, given their
+    spread. That is where flats are seen edge-on and clusters apart."""
+
+    def cells_filled(angles: tuple[int, int]) -> int:
+        (sin, rise), (cos, level) = np.sin(np.radians(angles)), np.cos(np.radians(angles))
+        seen = inside @ np.array([[cos, -sin * rise], [sin, cos * rise], [0, level]])
+        variances, axes = np.linalg.eigh(np.cov(seen.T))
+        cells = np.floor(JUDGED_CELLS * seen @ axes / np.sqrt(variances + 0.01))
+        return len(np.unique(cells[:, 0] + 1j * cells[:, 1]))
+
+    yaw, pitch = min(product(YAWS, PITCHES), key=cells_filled)
+    return yaw + (ASIDE if yaw % 90 < 45 else -ASIDE), pitch
 
 
 def _beside(axis: int, along: float, out: float) -> tuple[float, float, float, bool, bool]:

@@ -5,7 +5,7 @@ from panel.viewable import Viewable
 
 from engine.manifolds.pictures import Projection
 from explorer.manifolds.cloud import Cloud, result_caption
-from explorer.manifolds.frames import ANGLES, Box
+from explorer.manifolds.frames import Box
 from explorer.manifolds.maps import Map, map_columns
 from explorer.manifolds.parts import choice, edge_on, focused, tappable_cloud
 from explorer.manifolds.wording import cluster_title
@@ -89,12 +89,13 @@ class Points:
     def _keep_angles(self, box: Box) -> None:
         """So that moving a setting does not turn the box back."""
         memory, self._box = self._scene.memory, box
-        box.turn(**memory.get("angles", ANGLES))
-        box.camera.on_change("data", lambda attr, old, new: memory.update(angles=box.angles))
+        key = f"angles {self._view.value}"
+        box.turn(*memory.get(key, box.angles))
+        box.camera.on_change("data", lambda attr, old, new: memory.update({key: box.angles}))
 
     def _turn_box(self) -> None:
-        angles = self._box.angles
-        self._box.turn((angles["yaw"] + TURN) % 360, angles["pitch"])
+        yaw, pitch = self._box.angles
+        self._box.turn((yaw + TURN) % 360, pitch)
 
 
 def in_three_dimensions(scene: Scene) -> Viewable:

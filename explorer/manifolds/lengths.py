@@ -40,7 +40,7 @@ MOST_TICKS = 16
 
 
 def _add_legend(made: figure, items: list[LegendItem]) -> None:
-    plain = {"border_line_color": None, "background_fill_alpha": 0, "padding": 0, "margin": 4}
+    plain = {"border_line_width": 0, "background_fill_alpha": 0, "padding": 0, "margin": 4}
     legend = Legend(items=items, orientation="horizontal", location="left", spacing=14, **plain)
     made.add_layout(legend, "below")
 
@@ -71,6 +71,7 @@ def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
         items.append(LegendItem(label=f"ε = {epsilon:.2g}{' (now)' * now}", renderers=[line]))
     made.xaxis.ticker.min_interval = 1
     made.xaxis.ticker.num_minor_ticks = 0
+    made.yaxis.ticker.num_minor_ticks = 0
     made.x_range.range_padding = made.y_range.range_padding = 0.16
     with_thousands(made.yaxis)
     _add_legend(made, items)
@@ -118,7 +119,8 @@ class BitsPlot:
         bits, sizes = result.cluster_bits, [cluster.size for cluster in result.clusters]
         groups, names = list(range(result.count)), [str(k + 1) for k in range(result.count)]
         if len(result.outliers):  # Nothing of an outlier is on a manifold.
-            bits = np.vstack([bits, [0, 0, 0, result.outlier_bits]])
+            numbers = len(result.outliers) * result.code.outlier_bits
+            bits = np.vstack([bits, [0, result.outlier_bits - numbers, 0, numbers]])
             sizes, groups, names = (
                 [*sizes, len(result.outliers)],
                 [*groups, -1],
@@ -148,7 +150,9 @@ class BitsPlot:
         caption = "Labels say which cluster a row is in. Bits off a manifold fall as ε rises."
         if each_row:
             made.hspan(y=[scattered], color=INK, line_dash=[6, 4], line_width=2)
-            caption = f"The dashed line is what an outlier's numbers cost: {scattered:,.1f} bits."
+            caption = (
+                f"The dashed line is a row's cost with no clusters at all: {scattered:,.1f} bits."
+            )
         self.plot = Plot(made, caption)
 
     def recolour(self, palette: Palette) -> None:

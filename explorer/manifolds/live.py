@@ -25,7 +25,9 @@ from explorer.manifolds.parts import focused
 from explorer.workbench.palette import Palette
 from explorer.workbench.panes import card, rewrite, text
 
-CAPTION = "Red is the trial flat and the rows under its threshold; grey rows are in no cluster."
+MEASURED_ALPHA, UNMEASURED_ALPHA = 0x90, 0x38
+"""In a trial the other rows fade, so that the near ones stand out by more than their hue."""
+CAPTION = "Red: a trial flat and the rows near it. Grey: in no cluster."
 
 
 class LiveTrials:
@@ -66,7 +68,7 @@ class LiveTrials:
         colours = palette.colours(labels)
         flats = outlines(picture.patches, palette, groups.__getitem__)
         if trial := picture.trial:
-            colours = np.where(trial.pool, colours, faint(colours))
+            colours = faint(colours, np.where(trial.pool, MEASURED_ALPHA, UNMEASURED_ALPHA))
             colours[trial.near] = TRIAL_RGBA
             flats.append(Outline(trial.patch, TRIAL, "trial"))
         self._cloud_of(picture.sample).paint(labels, colours, flats)
