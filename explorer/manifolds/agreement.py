@@ -22,6 +22,8 @@ LOOKED_AT = 2000
 MOST_SHOWN = 20
 """Rows and columns of the table of counts. The smallest classes and clusters are left out."""
 MOST_WITH_NUMBERS = 12
+KEY_OUT = 0.025
+"""The coloured keys stand this share of the table's size outside it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +79,8 @@ class AgreementPlot:
         )
         self._keys = ColumnDataSource(
             {
-                "x": [-0.5] * len(rows) + list(range(len(columns))),
-                "y": list(range(len(rows))) + [len(rows) - 0.5] * len(columns),
+                "x": [-0.5 - KEY_OUT * len(columns)] * len(rows) + list(range(len(columns))),
+                "y": list(range(len(rows))) + [(1 + KEY_OUT) * len(rows) - 0.5] * len(columns),
             }
         )
         self.recolour(palette)
@@ -86,8 +88,8 @@ class AgreementPlot:
             f"Adjusted Rand index {adjusted_rand(known.labels, result.labels):.3f}",
             "cluster found",
             "label",
-            x_range=(-0.5 - 0.03 * len(columns), len(columns) - 0.5),
-            y_range=(1.03 * len(rows) - 0.5, -0.5),
+            x_range=(-0.5 - 2.5 * KEY_OUT * len(columns), len(columns) - 0.5),
+            y_range=((1 + 2.5 * KEY_OUT) * len(rows) - 0.5, -0.5),
         )
         self._drawn = heat_map(made, self._cells, "rows", "words", fill_alpha="alpha")
         made.scatter("x", "y", source=self._keys, size=12, fill_color="colour", line_color=None)

@@ -15,8 +15,8 @@ from explorer.manifolds.wording import counted, sample_note
 from explorer.workbench.palette import Palette
 from explorer.workbench.plots import Plot, on_tap
 
-MOST_OUTLINED = 12
-"""With more clusters than this, the flats would hide the points, so only a selected one shows."""
+MOST_PLANES, MOST_NUMBERED = 6, 16
+"""With more clusters than these, planes and then even lines and numbers would hide the points."""
 FEW_POINTS = 400
 """Up to this many are drawn larger."""
 TRIAL = "#E0245E"
@@ -37,7 +37,15 @@ def usual_projection(sample: Sample, most: int = 3) -> Projection:
     """The columns themselves if `most` axes hold them, and otherwise principal axes."""
     if len(sample.columns) <= most:
         return sample.by_columns(*sample.columns)
-    return sample.by_principal_axes(most)
+    return principal_projection(sample, most)
+
+
+def principal_projection(sample: Sample, axes: int) -> Projection:
+    """The second axis goes up the page, so that a third is the one seen foreshortened."""
+    plain, order = sample.by_principal_axes(axes), [0, *range(axes - 1, 0, -1)]
+    return Projection(
+        tuple(plain.names[k] for k in order), plain.matrix[order], plain.offset[order]
+    )
 
 
 def faint(colours: NDArray[np.uint32], alpha: ArrayLike) -> NDArray[np.uint32]:
@@ -48,23 +56,28 @@ def faint(colours: NDArray[np.uint32], alpha: ArrayLike) -> NDArray[np.uint32]:
 def result_caption(result: ManifoldResult) -> str:
     if not result.count:
         return "No row is in a cluster."
-    caption = "Each cluster's flat is drawn through its rows. Grey rows are outliers."
-    if result.count > MOST_OUTLINED:
-        caption = "Select a cluster to see its flat. Grey rows are outliers."
-    return caption + " Only two axes of a higher flat show." * bool(result.dimensions.max() > 2)
+    flats = "Select a cluster for its flat" if result.count > MOST_PLANES else "Flats are outlined"
+    higher = " (two axes at most)" * bool(result.dimensions.max() > 2)
+    return f"{flats}{higher}. Grey rows are in no cluster."
 
 
 def outlines(
     patches: Mapping[int, Patch], palette: Palette, group_of: Callable[[int], int] = int
 ) -> list[Outline]:
     """The flats to draw. `group_of` gives the group whose colour each key of `patches` takes."""
-    if palette.selected is None and len(patches) > MOST_OUTLINED:
+    if palette.selected is None and len(patches) > MOST_NUMBERED:
         return []
+    if palette.selected is None and len(patches) > MOST_PLANES:
+        patches = {key: _middle(p) if p.dimension > 1 else p for key, p in patches.items()}
     return [
         Outline(patch, palette.colour(group_of(key)), str(key + 1))
         for key, patch in patches.items()
         if palette.selected in (None, group_of(key))
     ]
+
+
+def _middle(patch: Patch) -> Patch:
+    return Patch(patch.origin, patch.basis[:0], patch.low[:0], patch.high[:0])
 
 
 class Cloud:

@@ -28,7 +28,9 @@ from explorer.workbench.panes import card, table, text
 
 LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
 """How much is written out until a cluster is selected."""
-LISTED_ROWS, LISTED_COLUMNS = 5000, 24
+LISTED_ROWS, LISTED_COLUMNS = 20_000, 30
+LINE_LENGTH = 64
+"""Equations longer than this wrap, so they are set apart."""
 CLUSTERED_ALPHA = 0x58
 """Beside the outliers, the other rows fade."""
 
@@ -42,7 +44,7 @@ def equations(scene: Scene) -> Viewable:
         whole = scene.palette.selected is not None or result.count == 1
         listed = [cluster] if whole else result.clusters[:LISTED_CLUSTERS]
         blocks = [part for each in listed for part in _equation_block(scene, each, whole)]
-        note = "± is the root mean square error, in the column's units."
+        note = "± is the root mean square error."
         note += " Select a cluster to see it alone and in full." * (not whole)
         words = pn.Column(
             text(note, "caption"), *blocks, sizing_mode="stretch_both", scroll="y-auto"
@@ -57,13 +59,16 @@ def _equation_block(scene: Scene, cluster: Cluster, whole: bool) -> list[Viewabl
     if not whole and len(lines) > LISTED_EQUATIONS + 1:
         lines[LISTED_EQUATIONS:] = [f"and {len(lines) - LISTED_EQUATIONS:,} more"]
     heading = text(cluster_title(cluster), "heading", margin=(10, 10, 0, 10))
-    body = text("\n".join(lines), margin=(0, 10), css_classes=["equations"])
+    wrapping = max(map(len, lines)) > LINE_LENGTH
+    body = text(
+        ("\n\n" if wrapping else "\n").join(lines), margin=(0, 10), css_classes=["equations"]
+    )
     bar = {
         "border-left": f"5px solid {scene.palette.colour(cluster.label)}",
         "padding-left": "10px",
     }
     heading.styles = heading.styles | bar
-    body.styles = body.styles | bar | {"font-size": "1.05rem", "line-height": "1.55"}
+    body.styles = body.styles | bar | {"line-height": "1.15" if wrapping else "1.6"}
     return [heading, body]
 
 

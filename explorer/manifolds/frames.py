@@ -32,8 +32,11 @@ WALLS = {
     "front_u": [True] * 3,
     "front_v": [True] * 3,
 }
-TICK_OUT, NAME_OUT = 1.2, 1.62
-"""How far from the box's middle the labels stand; its walls are at 1."""
+TICK_OUT = 1.2
+"""How far from the box's middle its numbers stand; its walls are at 1."""
+NAME_PLACES = (0.62, -1.16), (0.62, -1.16), (0.8, 1.05)
+"""Each axis's name stands this far aside, on the side where its edge is, and this high."""
+THOUSANDS = ("", "k", "M", "G", "T")
 
 
 def extent(places: Floats) -> tuple[Floats, Floats]:
@@ -86,7 +89,7 @@ class Box:
 
     def __init__(self, title: str, name: str) -> None:
         self.figure = made = new_figure(
-            title, None, None, name=name, x_range=(-1.3, 1.3), y_range=(-1.16, 1.1)
+            title, None, None, name=name, x_range=(-1.3, 1.3), y_range=(-1.24, 1.12)
         )
         made.styles = {"cursor": "grab"}
         self.camera = ColumnDataSource(name=f"{name}-camera")
@@ -139,12 +142,12 @@ class Box:
             self.turn(*self._suggested)
         labels = []
         for axis, name in enumerate(names):
-            for tick in _ticks(low[axis], high[axis]):
-                along = 2 * (tick - low[axis]) / (high[axis] - low[axis]) - 1
-                labels.append((*_beside(axis, along, TICK_OUT), f"{tick:,.10g}", "normal"))
-            place = _beside(axis, 0, NAME_OUT) if axis < 2 else _beside(axis, 1.22, 1)
-            labels.append((*place, shortened(name, 20), "bold"))
-        keys = ("u", "v", "w", "front_u", "front_v", "text", "style")
+            ticks = _ticks(low[axis], high[axis])
+            alongs = 2 * (ticks - low[axis]) / (high[axis] - low[axis]) - 1
+            for along, words in zip(alongs, _spelled(ticks), strict=True):
+                labels.append((*_beside(axis, along), 0, 0, words, "normal"))
+            labels.append((*_beside(axis, 0), *NAME_PLACES[axis], shortened(name, 24), "bold"))
+        keys = ("u", "v", "w", "front_u", "front_v", "aside", "height", "text", "style")
         self._labels.data = dict(zip(keys, map(list, zip(*labels, strict=True)), strict=True))
 
     def coordinates(self, places: Floats) -> dict[str, Floats]:
@@ -169,12 +172,22 @@ def _clearest_view(inside: Floats) -> tuple[float, float]:
     return yaw + (ASIDE if yaw % 90 < 45 else -ASIDE), pitch
 
 
-def _beside(axis: int, along: float, out: float) -> tuple[float, float, float, bool, bool]:
+def _beside(axis: int, along: float) -> tuple[float, float, float, bool, bool]:
     """A label's place by the edge of the box that stands for an axis, in the terms of WALLS."""
+    out = TICK_OUT
     if axis == 2:
         return (1 + out) / 2, -(1 + out) / 2, along, True, True
     drop = -1 - (out - 1) / 4
     return (along, out, drop, False, True) if axis == 0 else (out, along, drop, True, False)
+
+
+def _spelled(ticks: Floats) -> list[str]:
+    """Briefly, such as 250k."""
+    power = int(np.log10(max(np.abs(ticks).max(initial=0) / 10, 1)) // 3)
+    power *= power < len(THOUSANDS)
+    return [
+        f"{t / 1000**power:,.9g}{THOUSANDS[power] if t else ''}".replace("-", "−") for t in ticks
+    ]
 
 
 def _ticks(low: float, high: float) -> Floats:

@@ -4,7 +4,7 @@ import panel as pn
 from panel.viewable import Viewable
 
 from engine.manifolds.pictures import Projection
-from explorer.manifolds.cloud import Cloud, result_caption
+from explorer.manifolds.cloud import Cloud, principal_projection, result_caption
 from explorer.manifolds.frames import Box
 from explorer.manifolds.maps import Map, map_columns
 from explorer.manifolds.parts import choice, edge_on, focused, tappable_cloud
@@ -45,7 +45,7 @@ class Points:
             axes == 3 > self._axes
         )
         self._turn = [button("Turn", self._turn_box, icon="360")] * (self._axes == 3)
-        self._side = pn.Column(width=200, margin=(8, 0))
+        self._side = pn.Column(width=230, margin=(8, 0))
         self._place = pn.Column(sizing_mode="stretch_both")
         self.layout = pn.Row(self._side, self._place, sizing_mode="stretch_both")
         self._draw()
@@ -75,7 +75,7 @@ class Points:
             return f"{cluster_title(cluster)}, edge-on", edge_on(cluster)
         title = "The rows and their clusters"
         if self._view.value == PRINCIPAL:
-            return title, result.sample.by_principal_axes(self._axes)
+            return title, principal_projection(result.sample, self._axes)
         return title, result.sample.by_columns(*(each.value for each in self._columns))
 
     def _recolour(self) -> None:

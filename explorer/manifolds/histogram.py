@@ -5,13 +5,14 @@ from bokeh.models import ColumnDataSource, LinearAxis, Range1d
 
 from engine.manifolds.clusters import Cluster
 from engine.manifolds.kernels import Floats
+from engine.manifolds.pictures import SHOWN
 from engine.manifolds.trials import Histogram
 from explorer.manifolds.wording import cluster_title
 from explorer.workbench.palette import GREY, INK, Palette
 from explorer.workbench.plots import Plot, new_figure
 
 CURVE = "#8A6FE8"
-HEADROOM = 1.3
+HEADROOM = 1.36
 """The tallest bar leaves this much for the words above it."""
 CAPTION = (
     "A heap near 0 with a valley after it is a cluster. J scores each possible cut, and the "
@@ -50,21 +51,24 @@ class DistancePlot:
             "y",
             "words",
             source=self._heading,
-            x_offset=8,
-            text_baseline="top",
-            text_color="colour",
+            anchor="top_left",
+            text_color="white",
+            background_fill_color="colour",
+            padding=(8, 3),
+            border_radius=4,
             **words,
         )
         made.add_layout(LinearAxis(y_range_name="J", axis_label="J (purple curve)"), "right")
         made.update(min_border_left=64, min_border_right=68)  # Wider numbers then move nothing.
         made.xgrid.visible = False
         made.left[0].ticker.min_interval = 1
+        made.axis.minor_tick_line_width = 0
         self.plot = Plot(made, CAPTION)
-        self.clear("")
+        self.clear()
 
-    def clear(self, heading: str) -> None:
+    def clear(self) -> None:
         nothing = Histogram(np.array([0.0, 1.0]), np.zeros(1), np.full(1, np.nan), np.nan, 0)
-        self.show(nothing, np.zeros(1), INK, heading)
+        self.show(nothing, np.zeros(1), INK, "No trial yet")
 
     def show_trial(self, histogram: Histogram, colour: str, heading: str, past: bool) -> None:
         middles = (histogram.edges[:-1] + histogram.edges[1:]) / 2
@@ -72,7 +76,8 @@ class DistancePlot:
         self.show(histogram, near, colour, heading, 0.45 if past else 1)
 
     def show_cluster(self, cluster: Cluster, palette: Palette) -> None:
-        self.show(*cluster.histogram(), palette.colour(cluster.label), cluster_title(cluster))
+        heading = cluster_title(cluster) + ", in a sample" * (len(cluster.result.data) > SHOWN)
+        self.show(*cluster.histogram(), palette.colour(cluster.label), heading)
 
     def show(
         self, histogram: Histogram, near: Floats, colour: str, heading: str, strength: float = 1
@@ -94,7 +99,7 @@ class DistancePlot:
         }
         self._heading.data = {
             "x": [0],
-            "y": [0.98 * HEADROOM * tallest],
+            "y": [0.99 * HEADROOM * tallest],
             "words": [heading],
             "colour": [colour],
         }
@@ -106,7 +111,7 @@ class DistancePlot:
         scores = histogram.curve[known]
         self._curve.data = {"cut": histogram.edges[:-1][known], "J": scores}
         low, span = (scores.min(), max(np.ptp(scores), 0.1)) if len(scores) else (0, 1)
-        self._scores.update(start=low - 0.4 * span, end=low + 1.45 * span)
+        self._scores.update(start=low - 0.4 * span, end=low + 1.5 * span)
 
     def _show_cut(self, histogram: Histogram, tallest: float) -> None:
         threshold, goodness = histogram.threshold, histogram.goodness
@@ -114,7 +119,7 @@ class DistancePlot:
         share = threshold / self._distances.end
         self._cut.data = {
             "x": [threshold],
-            "top": [1.06 * tallest],
+            "top": [1.04 * tallest],
             "words": [words],
             "align": ["left" if share < 0.35 else "center" if share < 0.65 else "right"],
         }

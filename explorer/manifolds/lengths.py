@@ -41,7 +41,9 @@ MOST_TICKS = 16
 
 def _add_legend(made: figure, items: list[LegendItem]) -> None:
     plain = {"border_line_width": 0, "background_fill_alpha": 0, "padding": 0, "margin": 4}
-    legend = Legend(items=items, orientation="horizontal", location="left", spacing=14, **plain)
+    legend = Legend(
+        items=items, orientation="horizontal", location="left", spacing=14, glyph_width=28, **plain
+    )
     made.add_layout(legend, "below")
 
 
@@ -124,7 +126,7 @@ class BitsPlot:
             sizes, groups, names = (
                 [*sizes, len(result.outliers)],
                 [*groups, -1],
-                [*names, "outliers"],
+                [*names, "none"],
             )
         bits = bits / np.array(sizes)[:, None] if each_row else bits
         self._groups = np.array(groups)
@@ -142,6 +144,7 @@ class BitsPlot:
             "Bits a row" if each_row else "Where the bits go",
             "cluster",
             "bits a row" if each_row else "bits",
+            name=f"{self._source.name}-plot",
             x_range=(-0.7, len(groups) - 0.3),
             y_range=(0, 1.12 * max(bits.sum(1).max(), scattered, 1)),
         )

@@ -59,7 +59,7 @@ class LiveTrials:
                 heading = f"{'Last trial' if past else 'Trial'}: a {noun(trial.patch.dimension)}"
                 self._histogram.show_trial(trial.histogram, TRIAL, heading, past)
                 return
-        self._histogram.clear("No trial yet")
+        self._histogram.clear()
 
     def _show_points(self, picture: Picture, palette: Palette, groups: dict[int, int]) -> None:
         by_id = np.full(max(groups, default=0) + 2, -1)

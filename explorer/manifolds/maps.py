@@ -1,6 +1,5 @@
 """Rows on a map, for a table with latitude and longitude columns."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -10,12 +9,12 @@ from bokeh.models import ColumnDataSource, TapTool
 from engine.data import Table
 from engine.manifolds import ManifoldResult
 from engine.manifolds.kernels import Floats
+from engine.reading.roles import LATITUDE, LONGITUDE, named
 from explorer.manifolds.wording import sample_note
 from explorer.workbench.palette import Palette
 from explorer.workbench.plots import Plot, new_figure, on_tap
 
-COORDINATES = {"lon|long|lng|longitude": 720, "lat|latitude": 90}
-"""A word of each column's name, and the most degrees that it can hold. Some grids run past 360."""
+MOST_DEGREES = {LONGITUDE: 360, LATITUDE: 90}
 MOST_CELLS = 20_000
 """A one-degree grid of the land fits."""
 LEAST_GRID_FILL = 0.1
@@ -27,17 +26,16 @@ def map_columns(table: Table) -> tuple[Floats, Floats] | None:
     frame = table.rows
     if frame is None:
         frame = pd.DataFrame(table.values, columns=list(table.columns), copy=False)
-    found = [_degrees(frame, words, most) for words, most in COORDINATES.items()]
-    return None if found[0] is None or found[1] is None else (found[0], found[1])
+    east, north = (_degrees(frame, names, most) for names, most in MOST_DEGREES.items())
+    return None if east is None or north is None else (east, north)
 
 
-def _degrees(frame: pd.DataFrame, words: str, most: float) -> Floats | None:
+def _degrees(frame: pd.DataFrame, names: str, most: float) -> Floats | None:
     for name, column in frame.items():
-        parted = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
-        if re.search(f"(?<![a-z])({words})(?![a-z])", parted) and column.dtype.kind in "iuf":
+        if named([str(name)], names) and column.dtype.kind in "iuf":
             degrees = column.to_numpy(float, na_value=np.nan)
-            if np.mean(np.abs(degrees) <= most) > 0.5:
-                return np.where(np.abs(degrees) <= most, degrees, np.nan)
+            if (possible := np.abs(degrees) <= most).mean() > 0.5:
+                return np.where(possible, degrees, np.nan)
     return None
 
 

@@ -1,6 +1,7 @@
 """Phrases that several views share."""
 
 from engine.manifolds.clusters import Cluster
+from engine.manifolds.pictures import SHOWN
 
 
 def shortened(name: str, most: int) -> str:
@@ -16,5 +17,6 @@ def cluster_title(cluster: Cluster) -> str:
 
 
 def sample_note(shown: int, rows: int) -> str:
-    """To end a caption with."""
-    return f" A sample of {shown:,} of the {rows:,} rows is drawn." if shown < rows else ""
+    """To end a caption with. Short of a full sample, only incomplete and repeated rows are out."""
+    sample = "a sample of " * (shown >= SHOWN)
+    return f" Drawn: {sample}{shown:,} of {rows:,} rows." if shown < rows else ""
