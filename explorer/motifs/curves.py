@@ -12,9 +12,10 @@ from bokeh.models import (
     Range1d,
     Span,
 )
+from numpy.typing import ArrayLike
 
 from engine.motifs import MotifResult
-from engine.motifs.arrays import Doubles, Integers
+from engine.motifs.arrays import Doubles
 from engine.motifs.pictures import Curve
 from engine.motifs.scoring import f1_score, paper_accuracy
 from explorer.motifs.parts import NOTE, brief, counted, empty, pointable
@@ -90,10 +91,10 @@ class CountCurve:
         made.add_layout(self._stop)
         made.add_layout(self._word)
 
-    def show(self, curve: Curve, groups: Integers, palette: Palette) -> None:
+    def show(self, curve: Curve, groups: ArrayLike, palette: Palette) -> None:
         """`groups` holds the palette's group for each motif in the mixture."""
         count = len(curve.gains)
-        groups = np.concatenate([groups, np.full(count - curve.stop, -1)]).astype(np.int32)
+        groups = np.append(groups, np.full(count - curve.stop, -1)).astype(np.int32)
         self.source.data = {
             "number": np.arange(1.0, count + 1),
             "gain": curve.gains,
@@ -118,16 +119,12 @@ class CountCurve:
         self._word.update(x=curve.stop + 0.5, y=top, visible=count > 0)
 
 
-def count_curve(result: MotifResult, palette: Palette) -> CountCurve:
-    curve = CountCurve("count")
-    curve.show(result.curve, np.arange(result.n_motifs), palette)
-    return curve
-
-
 class WindowCurve:
     """What the search saves with each window. Windows stand at their logarithm."""
 
-    caption = "Higher is better. The ring is this result. Click a point to use its window."
+    caption = (
+        "Numbers count the motifs found. The ring is this result. Click a point to use its window."
+    )
 
     def __init__(self, result: MotifResult, windows: list[int]) -> None:
         self.source = empty("windows", "place bits label left right about")

@@ -9,13 +9,14 @@ from engine.agreement import match_groups
 from engine.motifs import MotifResult
 from engine.motifs.arrays import Integers, paint, runs
 from explorer.motifs.lanes import BUCKETS, envelope, joined, name_lanes, stack, thinned
-from explorer.motifs.parts import NOTE, counted, empty, pointable, shortened, spans_of
+from explorer.motifs.parts import NOTE, empty, pointable, shortened, spans_of
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import ACCENT, INK, Palette
 
 RIBBON = 0.075  # Of the plot's height.
 LETTER = 0.013  # Of the view's width: the room that a letter needs in a ribbon.
 MOST_BREAKS = 60  # More lines between recordings would hide the signal.
+OPENING_WINDOWS = 24
 NO_ROWS = np.empty((0, 3), int)
 
 
@@ -46,8 +47,8 @@ class Ribbon:
         ).nonselection_glyph = None
 
     def show(self, rows: Integers, colours: np.ndarray, labels: list[str], kind: str) -> None:
-        timeline, clock = self._timeline, self._timeline.clock
-        room = (rows[:, 2] - rows[:, 1]) / (LETTER * (timeline.stop - timeline.first))
+        self.rows, timeline, clock = rows, self._timeline, self._timeline.clock
+        room = (rows[:, 2] - rows[:, 1]) / (LETTER * timeline.frames)
         self.source.data = {
             "group": rows[:, 0].astype(np.int32),
             "start": rows[:, 1] - 0.5,
@@ -185,15 +186,33 @@ class SeriesPlot:
         self._boxes.data = {"start": spans[:, 0], "end": spans[:, 1], "colour": colours}
 
 
+def result_series(result: MotifResult, timeline: Timeline) -> SeriesPlot:
+    plot = SeriesPlot(timeline, "series")
+    if result.data.true_count:
+        plot.add_truth(result)
+    return plot
+
+
+def opening_view(result: MotifResult) -> tuple[int, int]:
+    """The start and the length of a stretch that shows shapes, from just before the first motif."""
+    first = int(result.occurrences[0, 1]) if result.n_motifs else 0
+    return first - 2 * result.window, OPENING_WINDOWS * result.window
+
+
 class OccurrenceMap:
     """The whole series, with a row for each motif."""
 
-    def __init__(self, result: MotifResult, title: str = "Where each motif occurs") -> None:
+    def __init__(self, result: MotifResult) -> None:
         rows = max(result.n_motifs, 1)
         self.figure = made = (
             Timeline()
             .load(result.data)
-            .figure(title, "motif", y_range=Range1d(rows + 0.6, 0.4), name="map-plot")
+            .figure(
+                "Where each motif occurs",
+                "motif",
+                y_range=Range1d(rows + 0.6, 0.4),
+                name="map-plot",
+            )
         )
         made.yaxis.update(
             ticker=list(range(1, result.n_motifs + 1)), major_label_policy=NoOverlap()
@@ -212,7 +231,6 @@ class OccurrenceMap:
         made.hbar("row", 0.8, "start", "end", color="colour", line_width=0, source=self.source)
         if not result.n_motifs:
             made.text(len(result.data) / 2, 1, ["No motifs"], anchor="center", **NOTE)
-        self.caption = f"{counted(len(result.occurrences), 'occurrence')}, a row for each motif."
 
     def show(self, palette: Palette) -> None:
         self.source.data = {**self._columns, "colour": palette.colours(self._groups)}

@@ -67,9 +67,13 @@ class Timeline:
         self.show((start + end - frames) / 2, frames)
 
     @property
+    def frames(self) -> int:
+        return self.stop - self.first
+
+    @property
     def held(self) -> tuple[int, int, int]:
         """The first and the last frame to draw, and the frames in a bucket."""
-        margin = (self.stop - self.first) // 2 if self._zoomable else 0
+        margin = self.frames // 2 if self._zoomable else 0
         first, stop = max(self.first - margin, 0), min(self.stop + margin, len(self.data))
         return first, stop, bucket_size(self.first, self.stop)
 

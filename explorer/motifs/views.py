@@ -1,12 +1,19 @@
 """What motif discovery shows."""
 
-from explorer.motifs.curves import CountCurve, count_curve
+from explorer.motifs import exploring, judging
 from explorer.motifs.live import LiveMotifs
+from explorer.motifs.report import report
 from explorer.workbench.contract import Views
-from explorer.workbench.plots import Plot
 
 VIEWS = Views(
     live=LiveMotifs,
-    sections={},
-    report=lambda r, p: iter([Plot(count_curve(r, p).figure, CountCurve.caption)]),
+    sections={
+        "Series": exploring.series,
+        "Gallery": exploring.gallery,
+        "Neighbours": exploring.neighbours,
+        "Window and count": judging.choices,
+        "Anomalies": exploring.anomalies,
+        "Accuracy": judging.accuracy,
+    },
+    report=report,
 )

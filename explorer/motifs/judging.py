@@ -1,0 +1,100 @@
+"""The Result tab's sections that help to choose the settings, and to judge the answer."""
+
+import pandas as pd
+import panel as pn
+from panel.viewable import Viewable
+
+from engine.motifs import MotifDiscovery, MotifResult
+from engine.motifs.scoring import f1_score, paper_accuracy
+from explorer.motifs.curves import SCORES, CountCurve, WindowCurve, score_plot
+from explorer.motifs.parts import counted
+from explorer.workbench.contract import Scene
+from explorer.workbench.forms import button
+from explorer.workbench.panes import card, text
+from explorer.workbench.plots import Plot, on_tap
+
+REACH = (
+    4  # Windows are tried from so many times shorter than the first one seen, to as much longer.
+)
+BEYOND = 4  # Motifs past the stopping point, or the true count, to show what too many do.
+TRUTH_HELP = "To score the motifs, give the true occurrences: a CSV file with the columns label, start and end."
+
+
+def _ladder(result: MotifResult) -> list[int]:
+    """Round windows, each about 1.4 times the last, around this result's."""
+    low, high = MotifDiscovery.param.window.bounds
+    low = max(low, result.window / REACH)
+    high = min(high, result.window * REACH, len(result.data) / 2)
+    rungs = sorted(base * 2**power for base in (2, 3) for power in range(17))
+    return [window for window in rungs if low <= window <= high]
+
+
+def _automatic(scene: Scene, label: str, setting: str) -> Viewable:
+    return button(
+        label,
+        lambda: scene.change(**{setting: None}),
+        disabled=scene.result.settings[setting] is None,
+        margin=(4, 10),
+    )
+
+
+def choices(scene: Scene) -> Viewable:
+    result = scene.result
+    others = repr({**result.settings, "window": None})
+    runs = scene.memory.setdefault(("windows", others), {})
+    runs[result.window] = result.bits_saved, result.n_motifs
+    windows = sorted({*scene.memory.setdefault("ladder", _ladder(result)), *runs})
+    curve, count = WindowCurve(result, windows), CountCurve("count")
+
+    def arrived(run: MotifResult) -> None:
+        runs[run.window] = run.bits_saved, run.n_motifs
+        curve.show(runs)
+
+    def redraw() -> None:
+        count.show(result.curve, range(result.n_motifs), scene.palette)
+
+    curve.show(runs)
+    redraw()
+    scene.on_select(redraw)
+    missing = sorted(
+        set(windows) - set(runs), key=lambda w: max(w / result.window, result.window / w)
+    )
+    scene.refit([{"window": window} for window in missing], arrived)
+    on_tap(curve.source, lambda row: scene.change(window=curve.source.data["window"][row]))
+    on_tap(count.source, lambda row: scene.change(motifs=row + 1))
+    left = card(Plot(curve.figure, WindowCurve.caption))
+    right = card(Plot(count.figure, f"{CountCurve.caption} Click a bar to have that many motifs."))
+    left.append(_automatic(scene, "Choose the window automatically", "window"))
+    right.append(_automatic(scene, "Let the criterion choose the count", "motifs"))
+    return pn.Row(left, right, sizing_mode="stretch_both")
+
+
+def _verdict(result: MotifResult) -> str:
+    truth, found = result.data.truth, result.occurrences
+    if truth is None:
+        return TRUTH_HELP
+    if not len(truth):
+        return (
+            f"In truth nothing recurs, and the search reports {counted(len(found), 'occurrence')}."
+        )
+    return (
+        f"F1 is {f1_score(truth, found):.2f} and the paper's accuracy is "
+        f"{paper_accuracy(truth, found):.1%}, against {counted(len(truth), 'true occurrence')} "
+        f"of {counted(result.data.true_count, 'kind')}."
+    )
+
+
+def accuracy(scene: Scene) -> Viewable:
+    result, body = scene.result, pn.Row(sizing_mode="stretch_both")
+
+    def draw(scores: pd.DataFrame) -> None:
+        body.objects = [card(score_plot(result, scores, column)) for column in SCORES]
+
+    if result.data.true_count:
+        body.objects = [text("Scoring each number of motifs…")]
+        most = max(result.n_motifs, result.data.true_count) + BEYOND
+        change = {"motifs": min(most, MotifDiscovery.param.motifs.bounds[1])}
+        scene.refit([change], lambda larger: scene.compute(larger.accuracy_curve, draw))
+    words = text(_verdict(result), align="center", css_classes=["score"], margin=(2, 16))
+    top = pn.Row(words, scene.truth_upload("Load true occurrences"), sizing_mode="stretch_width")
+    return pn.Column(top, body, sizing_mode="stretch_both")
