@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.words import counted
+
 MISSING = -1
 
 
@@ -109,7 +111,8 @@ class Sequences(Dataset):
         return int(np.count_nonzero(self.events != MISSING))
 
     def describe(self) -> str:
-        return f"{len(self):,} sequences, {self.n_events:,} events, {len(self.states):,} states"
+        sizes = {"sequence": len(self), "event": self.n_events, "state": len(self.states)}
+        return ", ".join(counted(size, noun) for noun, size in sizes.items())
 
     def spell(self, index: int, limit: int | None = 40) -> str:
         """One sequence in words, cut after `limit` events."""
@@ -150,8 +153,7 @@ class Series(Dataset):
     def describe(self) -> str:
         recordings = len(self.offsets) - 1
         several = f", in {recordings:,} recordings" if recordings > 1 else ""
-        channels = f"{len(self.channels):,} channel{'s' * (len(self.channels) != 1)}"
-        return f"{len(self):,} frames of {channels}{several}"
+        return f"{len(self):,} frames of {counted(len(self.channels), 'channel')}{several}"
 
     def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
         shown = pd.DataFrame(self.values[indices], columns=list(self.channels))
@@ -176,8 +178,7 @@ class Table(Dataset):
         return len(self.values)
 
     def describe(self) -> str:
-        columns = f"{len(self.columns):,} column{'s' * (len(self.columns) != 1)}"
-        return f"{len(self):,} rows by {columns}"
+        return f"{counted(len(self), 'row')} by {counted(len(self.columns), 'column')}"
 
     def listing(self, indices: NDArray[np.integer]) -> pd.DataFrame:
         if self.rows is None:

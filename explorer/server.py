@@ -14,11 +14,6 @@ from explorer.warmup import compiled
 
 USUAL_PORT = 5006
 OTHER_HOSTS = r"(?!(localhost|127(\.\d+){3})$).*"
-SESSIONS: dict[str, Any] = {
-    "unused_session_lifetime_milliseconds": 5000,
-    "check_unused_sessions_milliseconds": 2000,
-}
-"""How soon a closed tab's searches stop and its memory returns."""
 SWITCH_SECONDS = 0.0005
 """The page's thread waits this long for the GIL at every read and write while a search runs."""
 
@@ -68,7 +63,13 @@ def _listen(page: Any, address: str, port: int | None) -> Any:
 
     try:
         chosen = USUAL_PORT if port is None else port
-        return get_server({"/": page}, chosen, address, title="Occam Explorer", **SESSIONS)
+        return get_server(
+            {"/": page},
+            chosen,
+            address,
+            title="Occam Explorer",
+            check_unused_sessions_milliseconds=2000,
+        )
     except (OSError, OverflowError) as error:
         if port is None and getattr(error, "errno", None) == errno.EADDRINUSE:
             return _listen(page, address, 0)

@@ -24,6 +24,7 @@ export function render({model, view}) {
 
   let leaving = false
   window.addEventListener("beforeunload", () => leaving = true)
+  window.addEventListener("pagehide", () => model.send_msg("closing"))
   view.model.document.on_event("connection_lost", () => {
     if (leaving || !warning.hidden) return
     warning.hidden = false

@@ -57,7 +57,10 @@ class Copyable(_Styled):
 
 
 class Window(_Styled):
-    """What belongs to the browser's window: its address, its type size and its connection."""
+    """What belongs to the browser's window: its address, its type size and its connection.
+
+    Its one message says that the tab is closing.
+    """
 
     query = param.String()
     presenting = param.Boolean(False)

@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 from engine.methods import METHODS
@@ -92,6 +93,8 @@ class Page:
         ]
         stage = Stage(bench, link.hidden, self._draw, owns_window=True)
         stage.layout.append(self._dialogs)
+        self._window.on_msg(lambda _: stage.close())
+        pn.state.on_session_destroyed(lambda _: stage.close())
         self.layout = pmui.Page(
             title="Occam Explorer",
             logo=ASSETS / "logo.svg",
@@ -173,9 +176,11 @@ class Page:
 
 def new_page(opened: Origin | None, lessons: Mapping[str, Lesson]) -> pmui.Page:
     """The page that the current request's link asks for."""
+    # Panel sets this while it writes the HTML. A session that is made again for a slow browser
+    # has none written, and would fetch its styles from the internet.
+    if document := pn.state.curdoc:
+        document.template_variables.setdefault("dist_url", LOCAL_DIST)
     given = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
-    page = Page(read_link(given, opened, lessons), lessons)
-    pn.state.on_session_destroyed(lambda _: page.bench.close())
-    return page.layout
+    return Page(read_link(given, opened, lessons), lessons).layout

@@ -41,6 +41,11 @@ def styled(made: figure) -> figure:
     return made
 
 
+def empty(name: str, columns: str) -> ColumnDataSource:
+    """A named source with no rows yet, whose columns are given between spaces."""
+    return ColumnDataSource({column: [] for column in columns.split()}, name=name)
+
+
 def with_thousands(axis: Any) -> None:
     """Write an axis's whole numbers as 21,400."""
     axis.formatter = NumeralTickFormatter(format="0,0.[00]")

@@ -11,6 +11,7 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewable
 
+from engine.words import counted
 from explorer.warmup import compiled
 from explorer.workbench.bench import Bench, Notice, Outcome
 from explorer.workbench.components import Transport
@@ -61,6 +62,7 @@ class Stage:
         self._bench, self._draw_rest, self._owns_window = bench, draw_rest, owns_window
         self._frames, self._clock = count(), time.monotonic()
         self._method, self._tabs = bench.method, dict[str, Tab]()
+        self._closed = False
         self._notice: Notice | None = None
         self._truth = lru_cache(1)(_truth)
         self._menu = Menu(TABS, bench.show, visible="tabs" not in hidden)
@@ -83,6 +85,13 @@ class Stage:
         self._bench.on_change = self._wake
         self._wake()
 
+    def close(self) -> None:
+        """Stop the searches, and let go of all that was shown."""
+        self._bench.close()
+        self._tabs.clear()
+        self._truth.cache_clear()
+        self._closed = True
+
     def _wake(self) -> None:
         self._transport.awake = True
 
@@ -91,6 +100,8 @@ class Stage:
         pn.state.execute(partial(self._answer, event.data), schedule=True)
 
     def _answer(self, message: dict[str, Any]) -> None:
+        if self._closed:
+            return
         bench, drew = self._bench, False
         with pn.io.hold():
             try:
@@ -200,4 +211,4 @@ class Stage:
 def _truth(outcome: Outcome | None) -> str:
     if outcome is None or (accuracy := outcome.result.accuracy()) is None:
         return ""
-    return f"Truth: {outcome.result.data.true_count} groups, {accuracy[0]} {accuracy[1]:.2f}"
+    return f"Truth: {counted(outcome.result.data.true_count, 'group')}, {accuracy[0]} {accuracy[1]:.2f}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, Range1d
+from bokeh.models import Range1d
 
 from engine.errors import InputError
 from engine.methods import method
@@ -16,7 +16,7 @@ from explorer.workbench.bench import Bench, Outcome
 from explorer.workbench.jobs import Job
 from explorer.workbench.palette import ACCENT, GREY, INK, KEPT
 from explorer.workbench.panes import card, rewrite, text
-from explorer.workbench.plots import Plot, label_places, new_figure, with_thousands
+from explorer.workbench.plots import Plot, empty, label_places, new_figure, with_thousands
 from explorer.workbench.runner import fits
 
 SEEDS = 8
@@ -29,10 +29,8 @@ class RealityTab:
         self._copies: list[Outline] = []
         self._seeds: list[Outline] = []
         self._shown: Any = None
-        self._bits = ColumnDataSource({"x": [], "bits": [], "colour": []}, name="copies")
-        self._stability = ColumnDataSource(
-            {"x": [], "agreement": [], "found": [], "colour": []}, name="seeds"
-        )
+        self._bits = empty("copies", "x bits colour")
+        self._stability = empty("seeds", "x agreement found colour")
         self._verdicts = [
             text("", css_classes=[name], height=64) for name in ("verdict", "stability")
         ]

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, Range1d
+from bokeh.models import Range1d
 
 from engine.search import Step
 from explorer.workbench.bench import Bench
 from explorer.workbench.contract import views
 from explorer.workbench.palette import ACCENT, INK
-from explorer.workbench.plots import new_figure, with_thousands
+from explorer.workbench.plots import empty, new_figure, with_thousands
 
 
 class LengthPlot:
     def __init__(self) -> None:
-        self.source = ColumnDataSource({"step": [], "data": [], "total": []}, name="lengths")
-        self.now = ColumnDataSource({"step": [], "total": []})
+        self.source = empty("lengths", "step data total")
+        self.now = empty("length-now", "step total")
         self.steps = Range1d(0.5, 1.5)
         self.figure = made = new_figure(
             "Description length: the data's bits (grey) + the model's (band). Lower is better.",
