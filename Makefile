@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test browser
+.PHONY: run test bounds browser
 
 run: .venv/app-installed
 	$(BIN)/occam
@@ -11,6 +11,10 @@ test: .venv/tests-installed browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The engine's tests on kernels compiled afresh with bounds checking.
+bounds: .venv/tests-installed
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) $(BIN)/pytest tests/sequences tests/motifs tests/manifolds
 
 # A Chromium from PATH, else Debian's, else Playwright's.
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)

@@ -211,4 +211,5 @@ class Stage:
 def _truth(outcome: Outcome | None) -> str:
     if outcome is None or (accuracy := outcome.result.accuracy()) is None:
         return ""
-    return f"Truth: {counted(outcome.result.data.true_count, 'group')}, {accuracy[0]} {accuracy[1]:.2f}"
+    groups = counted(outcome.result.data.true_count, "group")
+    return f"Truth: {groups}, {accuracy[0]} {accuracy[1]:.2f}"
