@@ -7,7 +7,7 @@ and nothing when the spread is well under ε.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +18,16 @@ from engine.manifolds.kernels import Floats, Indices, cheapest, shortest_rank
 BITS_A_HALF_NAT = 0.5 / math.log(2)
 GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
 """The width of the uniform distribution that has the entropy of a standard Gaussian."""
+DIVISION_SURCHARGE = 0.15
+"""Halving an evenly filled flat saves just the one bit a point that the labels cost, and rounder
+pieces a little more. Charging this much extra for telling clusters apart keeps such a flat whole."""
 ON_MANIFOLD_PREMIUM = 0.5
 """Bits a point that an axis must save to count as a dimension. It is what sending a bell-shaped
 spread evenly over ±3 deviations wastes, and makes a line of what is 2.4 times as long as wide."""
+FREEDOM = 4
+"""Degrees of freedom of a heavy tail: the usual choice for a robust fit."""
+REWEIGHTINGS, REWEIGHTED_BITS = 4, 0.2
+"""A heavy-tailed fit is reweighted at most this often, while that saves these bits a point."""
 MAX_RANK = 32
 """More axes than this with variances of their own cost time and hardly move a label."""
 FINEST = 1e-7
@@ -32,17 +39,12 @@ def blur_deviation(epsilon: float, space: int) -> float:
     return epsilon * math.sqrt(12 / space) / GAUSSIAN_WIDTH
 
 
-def label_bits(counts: Floats | Indices) -> Floats:
-    """What a point pays to name each class. Half a point more apiece leaves none impossible."""
-    return np.log2((counts.sum() + len(counts) / 2) / (counts + 0.5))
-
-
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A flat with what it costs, on the points that it was fitted to."""
 
     flat: Flat
-    moments: Moments
+    count: int
     model_bits: float
     data_bits: float
 
@@ -57,6 +59,8 @@ class Code:
     widths: Floats
     """(D,): the sides of the box over which outliers are spread."""
     max_dimension: int | None = None
+    even_labels: bool = False
+    """Whether every cluster's label costs the same, as suits a count that is given."""
 
     @cached_property
     def blur(self) -> float:
@@ -76,20 +80,54 @@ class Code:
         limit = MAX_RANK if self.max_dimension is None else self.max_dimension
         return min(limit, len(self.widths) - 1)
 
-    def fit(self, moments: Moments, dimension: int | None = None) -> Fit:
-        """The flat that describes these points in the fewest bits, of this dimension if given."""
+    def label_bits(self, counts: Indices, surcharge: float = DIVISION_SURCHARGE) -> Floats:
+        """What a point pays to name each class, given the outliers' count and then each cluster's.
+
+        A point does not count towards its own class, and half a point more leaves none impossible.
+        """
+        shares = np.maximum(counts - 0.5, 0.5)
+        if self.even_labels and len(counts) > 1:
+            shares[1:] = shares[1:].mean()
+        bits = np.log2(shares.sum() / shares)
+        bits[1:] += surcharge * np.log2(shares[1:].sum() / shares[1:])
+        return bits
+
+    def fit_moments(self, moments: Moments, dimension: int | None = None) -> Fit:
+        """The Gaussian flat that takes the fewest bits, of this dimension if one is given."""
         variances, axes = moments.principal_axes()
         variances += self.blur
-        count, space = max(moments.count, 1), len(variances)
-        lowest = dimension or 0
+        count, lowest = max(moments.count, 1), dimension or 0
         ranks = lowest, max(min(self.max_rank, count - 2), lowest)
         rank, shared, model_bits = shortest_rank(variances, count, self.origin_variance, *ranks)
-        own = variances[:rank]
         if dimension is None:
             dimension = int(self.bits_by_dimension(variances)[: rank + 1].argmin())
-        flat = Flat(moments.mean, axes[:rank].copy(), own, shared, dimension)
-        each = np.log2(own / self.blur).sum() + (space - rank) * math.log2(shared / self.blur)
-        return Fit(flat, moments, model_bits, moments.count * float(each) / 2)
+        flat = Flat(moments.mean, axes[:rank].copy(), variances[:rank], shared, dimension)
+        model_bits += math.log2(
+            4 * len(variances)
+        )  # Its rank, its tail, and that there is one more.
+        return Fit(flat, moments.count, model_bits, moments.count * self.typical_bits(flat))
+
+    def fit(self, points: Floats, start: Flat | None = None, dimension: int | None = None) -> Fit:
+        """The same with either kind of tail. `start` is a flat that nearly fits already."""
+        gaussian = None
+        if start is None:
+            gaussian = self.fit_moments(Moments.of(points), dimension)
+            start = gaussian.flat
+        radii, space = self.radii(points, [start])[0], points.shape[1]
+        # Each tail is judged at the scale that suits it: the mean radius, or the typical one.
+        mean, typical = radii.mean() / space, math.exp(np.log(radii).mean()) / space
+        radii /= typical
+        excess = self._heavy_bits(radii).mean() + space * math.log2(typical) / 2
+        if excess >= space * math.log2(mean) / 2:
+            return gaussian or self.fit_moments(Moments.of(points), dimension)
+        bits = self.typical_bits(start) + excess
+        for _ in range(REWEIGHTINGS):
+            fit = self.fit_moments(Moments.of(points, tail_weights(radii)), dimension)
+            radii = self.radii(points, [fit.flat])[0]
+            earlier, bits = bits, self.typical_bits(fit.flat) + self._heavy_bits(radii).mean()
+            if earlier - bits < REWEIGHTED_BITS:
+                break
+        return replace(fit, flat=replace(fit.flat, heavy=True), data_bits=len(points) * float(bits))
 
     def bits_by_dimension(self, variances: Floats) -> Floats:
         """(D,): bits a point with one spread along a manifold of each dimension and one across it.
@@ -103,35 +141,51 @@ class Code:
         both = on * np.log2(along / self.blur) + off * np.log2(across / self.blur)
         return both / 2 + ON_MANIFOLD_PREMIUM * on
 
-    def costs(self, points: Floats, flats: Sequence[Flat]) -> Floats:
-        """(flats, points): the bits that each point would take in each flat, without its label."""
+    def typical_bits(self, flat: Flat) -> float:
+        """What a point takes in a Gaussian flat, on average."""
+        shared = (len(self.widths) - len(flat.axes)) * math.log2(flat.shared_variance / self.blur)
+        return float(np.log2(flat.variances / self.blur).sum() + shared) / 2
+
+    def radii(self, points: Floats, flats: Sequence[Flat]) -> Floats:
+        """(flats, points): the mean squared Mahalanobis distance of each point once blurred."""
         weights = [flat.shared_variance / flat.variances - 1 for flat in flats]
         origins, axes = [flat.origin for flat in flats], [flat.axes for flat in flats]
-        costs = evaluate_forms(points, origins, axes, np.concatenate([np.empty(0), *weights]))
+        radii = evaluate_forms(points, origins, axes, np.concatenate([np.empty(0), *weights]))
+        for row, weight, flat in zip(radii, weights, flats, strict=True):
+            row += self.blur * (len(self.widths) + weight.sum())
+            row /= flat.shared_variance
+        return radii
+
+    def point_bits(self, flat: Flat, radii: Floats) -> Floats:
+        """What points at these radii take in this flat, without their labels."""
+        if flat.heavy:
+            return self._heavy_bits(radii) + self.typical_bits(flat)
+        return BITS_A_HALF_NAT * radii + (
+            self.typical_bits(flat) - BITS_A_HALF_NAT * len(self.widths)
+        )
+
+    def costs(self, points: Floats, flats: Sequence[Flat]) -> Floats:
+        """(flats, points): `point_bits` of each point in each flat."""
+        costs = self.radii(points, flats)
         for row, flat in zip(costs, flats, strict=True):
-            row *= BITS_A_HALF_NAT / flat.shared_variance
-            row += self._bits_at_origin(flat).sum()
+            row[:] = self.point_bits(flat, row)
         return costs
 
     def assign(self, costs: Floats, counts: Indices) -> Indices:
-        """Each point's cheapest flat, or -1. `counts` holds the outliers, then each flat's size."""
-        charges = label_bits(counts)
+        """Each point's cheapest flat, or -1."""
+        charges = self.label_bits(
+            counts, 0
+        )  # The surcharge would push borders towards small clusters.
         return cheapest(costs, charges[1:], self.outlier_bits + charges[0])
 
-    def split_bits(self, flat: Flat, moments: Moments) -> tuple[float, float]:
-        """What these points take in this flat: along its manifold, and off it."""
-        gap = moments.mean - flat.origin
-        scatter = moments.scatter + moments.count * np.outer(gap, gap)
-        own = ((flat.axes @ scatter) * flat.axes).sum(1)
-        squares = np.append(
-            own / flat.variances, (scatter.trace() - own.sum()) / flat.shared_variance
-        )
-        bits = np.maximum(moments.count * self._bits_at_origin(flat) + BITS_A_HALF_NAT * squares, 0)
-        return float(bits[: flat.dimension].sum()), float(bits[flat.dimension :].sum())
+    def _heavy_bits(self, radii: Floats) -> Floats:
+        """Beyond `typical_bits`, under Student's t in D dimensions."""
+        half_space, half_freedom = len(self.widths) / 2, FREEDOM / 2
+        gammas = math.lgamma(half_freedom) - math.lgamma(half_freedom + half_space)
+        constant = (gammas + half_space * (math.log(half_freedom) - 1)) / math.log(2)
+        return (half_freedom + half_space) * np.log2(1 + radii / FREEDOM) + constant
 
-    def _bits_at_origin(self, flat: Flat) -> Floats:
-        """(rank + 1,): along each of the flat's axes, then along all other directions together."""
-        ratios = np.append(flat.variances, flat.shared_variance) / self.blur
-        bits = BITS_A_HALF_NAT * (np.log(ratios) + 1 / ratios - 1)
-        bits[-1] *= len(flat.origin) - len(flat.axes)
-        return bits
+
+def tail_weights(radii: Floats) -> Floats:
+    """How much each point counts in the next fit of a heavy-tailed flat."""
+    return 1 / (FREEDOM + radii)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.manifolds.kernels import Floats, Indices, mean_and_scatter, quadratic_forms
+from engine.manifolds.kernels import Floats, Indices, mean_and_covariance, quadratic_forms
 
 NOUNS = ("ball", "line", "plane")
 
@@ -16,27 +16,30 @@ def noun(dimension: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """All that a fit needs to know of some points. Adding two pools their points."""
+    """All that a fit needs to know of some weighted points. Adding two pools their points."""
 
     count: int
+    mass: float
     mean: Floats
-    scatter: Floats
+    covariance: Floats
 
     @classmethod
-    def of(cls, points: Floats, rows: Indices | None = None) -> "Moments":
-        rows = np.arange(len(points)) if rows is None else rows
-        return cls(len(rows), *mean_and_scatter(points, rows))
+    def of(cls, points: Floats, weights: Floats | None = None) -> "Moments":
+        weights = np.ones(len(points)) if weights is None else weights
+        mass = float(weights.sum())
+        return cls(len(points), mass, *mean_and_covariance(points, weights / mass))
 
     def __add__(self, other: "Moments") -> "Moments":
-        count = self.count + other.count
-        share, gap = other.count / max(count, 1), other.mean - self.mean
-        between = self.count * share * np.outer(gap, gap)
-        return Moments(count, self.mean + share * gap, self.scatter + other.scatter + between)
+        mass, gap = self.mass + other.mass, other.mean - self.mean
+        share = other.mass / mass if mass else 0
+        ours = self.covariance + share * np.outer(gap, gap)
+        covariance = (1 - share) * ours + share * other.covariance
+        return Moments(self.count + other.count, mass, self.mean + share * gap, covariance)
 
     def principal_axes(self) -> tuple[Floats, Floats]:
         """The variances (D,), falling, and their axes as rows (D, D)."""
-        values, vectors = np.linalg.eigh(self.scatter)
-        return np.maximum(values[::-1], 0) / max(self.count, 1), vectors.T[::-1]
+        values, vectors = np.linalg.eigh(self.covariance)
+        return np.maximum(values[::-1], 0), vectors.T[::-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,8 @@ class Flat:
     shared_variance: float
     """Along every other direction."""
     dimension: int
+    heavy: bool = False
+    """Whether its tails are Student's rather than a Gaussian's."""
 
     @property
     def basis(self) -> Floats:

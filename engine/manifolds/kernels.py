@@ -67,22 +67,21 @@ def quadratic_forms(
 
 
 @kernel
-def mean_and_scatter(points: Floats, rows: Indices) -> tuple[Floats, Floats]:
-    """The mean (D,) of `points[rows]`, and Σ (x - mean)(x - mean)ᵀ, of shape (D, D)."""
+def mean_and_covariance(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The mean (D,) and covariance (D, D) of points (n, D) with weights (n,) that sum to 1."""
     space = points.shape[1]
     padded = (space + 3) // 4 * 4
     mean = np.zeros(space)
-    for row in rows:
+    for i in range(len(points)):
         for j in range(space):
-            mean[j] += points[row, j]
-    for j in range(space):
-        mean[j] /= max(len(rows), 1)
+            mean[j] += weights[i] * points[i, j]
     tile, sums = np.zeros((padded, TILE)), np.zeros((space, padded))
-    for start in range(0, len(rows), TILE):
-        size = min(TILE, len(rows) - start)
+    for start in range(0, len(points), TILE):
+        size = min(TILE, len(points) - start)
         for i in range(size):
+            root = math.sqrt(weights[start + i])
             for j in range(space):
-                tile[j, i] = points[rows[start + i], j] - mean[j]
+                tile[j, i] = root * (points[start + i, j] - mean[j])
         for j in range(space):
             column = tile[j]
             for m in range(0, j + 1, 4):
@@ -97,11 +96,11 @@ def mean_and_scatter(points: Floats, rows: Indices) -> tuple[Floats, Floats]:
                 sums[j, m + 1] += q
                 sums[j, m + 2] += r
                 sums[j, m + 3] += s
-    scatter = np.empty((space, space))
+    covariance = np.empty((space, space))
     for j in range(space):
         for m in range(j + 1):
-            scatter[j, m] = scatter[m, j] = sums[j, m]
-    return mean, scatter
+            covariance[j, m] = covariance[m, j] = sums[j, m]
+    return mean, covariance
 
 
 @kernel

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.manifolds.coding import Code, Fit, label_bits
-from engine.manifolds.flats import Moments
+from engine.manifolds.coding import Code, Fit
 from engine.manifolds.kernels import Floats, Indices
 
 OUTLIER = -1
@@ -36,7 +35,7 @@ class Mixture:
     @cached_property
     def counts(self) -> Indices:
         """The outliers, then each cluster's size."""
-        sizes = [fit.moments.count for fit in self.fits.values()]
+        sizes = [fit.count for fit in self.fits.values()]
         return np.array([len(self.points) - sum(sizes) + self.outliers_elsewhere, *sizes])
 
     @cached_property
@@ -46,7 +45,7 @@ class Mixture:
 
     @cached_property
     def data_bits(self) -> float:
-        labels = float(self.counts @ label_bits(self.counts))
+        labels = float(self.counts @ self.code.label_bits(self.counts))
         outliers = int(self.counts[0]) * self.code.outlier_bits
         return labels + outliers + sum(fit.data_bits for fit in self.fits.values())
 
@@ -80,17 +79,25 @@ class Mixture:
             rows = np.flatnonzero(labels == label)
             costs.pop(label, None)
             if len(rows) >= self.least:
-                fits[label] = self.code.fit(Moments.of(self.points, rows))
+                start = (
+                    fits[label].flat if label in fits and touched[label] < len(rows) / 2 else None
+                )
+                fits[label] = self.code.fit(self.points[rows], start)
             else:
                 fits.pop(label, None)
                 labels[rows] = OUTLIER
         return replace(self, labels=labels, fits=fits, known_costs=costs)
 
+    def with_even_labels(self, even: bool) -> "Mixture":
+        if even == self.code.even_labels:
+            return self
+        return replace(self, code=replace(self.code, even_labels=even))
+
     def with_cluster(self, label: int, rows: Indices, dimension: int | None = None) -> "Mixture":
         """With these outliers as a new cluster."""
         labels = self.labels.copy()
         labels[rows] = label
-        fit = self.code.fit(Moments.of(self.points, rows), dimension)
+        fit = self.code.fit(self.points[rows], dimension=dimension)
         return replace(self, labels=labels, fits={**self.fits, label: fit}, known_costs={})
 
     def reassigned(self) -> "Mixture":

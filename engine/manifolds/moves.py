@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.manifolds.coding import label_bits
+from engine.manifolds.flats import Moments
 from engine.manifolds.kernels import Floats
 from engine.manifolds.mixture import OUTLIER, Mixture
 from engine.manifolds.trials import (
@@ -56,7 +56,7 @@ def division(
     pool = Mixture.of_outliers(mixture.points[rows], mixture.code, mixture.least, elsewhere)
     trials = _flat_trials(pool, rng)
     if label != OUTLIER:
-        trials += _cross_cuts(pool, mixture.fits[label].moments.principal_axes()[1])
+        trials += _cross_cuts(pool, Moments.of(pool.points).principal_axes()[1])
     proposals = [(pool.relabelled(np.where(t.near, 1, remains)), t) for t in trials]
     if label == OUTLIER:
         proposals.append((pool.relabelled(np.ones(len(rows), np.int64)), trials[0]))
@@ -77,7 +77,7 @@ def division(
 def _graft(mixture: Mixture, label: int, parts: Mixture, trial: Trial) -> Move:
     """Put a divided class back. Of two parts, the larger keeps the cluster's id."""
     new = mixture.free_label()
-    by_size = sorted(parts.fits, key=lambda part: -parts.fits[part].moments.count)
+    by_size = sorted(parts.fits, key=lambda part: -parts.fits[part].count)
     names = np.full(3, OUTLIER)
     fits = {other: fit for other, fit in mixture.fits.items() if other != label}
     for part, name in zip(by_size, [new] if label == OUTLIER else [label, new], strict=False):
@@ -126,31 +126,35 @@ def reductions(mixture: Mixture) -> list[tuple[float, tuple[int, ...]]]:
 
 
 def _priced_reductions(mixture: Mixture) -> Iterator[tuple[float, tuple[int, ...]]]:
-    labels, prices = list(mixture.fits), _prices(mixture)
+    labels, prices, code, counts = (
+        list(mixture.fits),
+        _prices(mixture),
+        mixture.code,
+        mixture.counts,
+    )
     pairs = set()
     for k, label in enumerate(labels):
         own = prices[:, mixture.members(label)]
         paid = own[k].sum() + mixture.fits[label].model_bits
         own[k] = np.inf
-        size, total = own.shape[1], len(mixture.points)
-        freed = (total - size) * np.log2(total / max(total - size, 1))  # Other labels get cheaper.
+        others = np.delete(counts, k + 1)
+        freed = others @ (np.delete(code.label_bits(counts), k + 1) - code.label_bits(others))
         yield float(own.min(0).sum() - paid - freed), (label,)
         partners = np.argsort(own[:-1].mean(1), kind="stable")[
             : min(MERGE_PARTNERS, len(labels) - 1)
         ]
         pairs |= {(min(label, labels[j]), max(label, labels[j])) for j in partners}
+    if labels and counts[0]:
+        pairs.add((OUTLIER,))
     for pair in pairs:
-        first, second = (mixture.fits[label] for label in pair)
-        merged = mixture.code.fit(first.moments + second.moments)
-        sizes = np.array([first.moments.count, second.moments.count])
-        yield merged.bits - first.bits - second.bits - float(sizes @ label_bits(sizes)), pair
+        yield reduction(mixture, pair).after.bits - mixture.bits, pair
 
 
 def reduction(mixture: Mixture, subjects: tuple[int, ...]) -> Move:
     """Merge two clusters, or delete one and give each of its points to the next cheapest class."""
     labels = mixture.labels.copy()
     if len(subjects) == 2:
-        kept, gone = sorted(subjects, key=lambda label: -mixture.fits[label].moments.count)
+        kept, gone = sorted(subjects, key=lambda label: -mixture.fits[label].count)
         labels[labels == gone] = kept
         return Move("merge", mixture.relabelled(labels), (kept, gone))
     rows, names = mixture.members(subjects[0]), np.array([*mixture.fits, OUTLIER])
@@ -162,4 +166,4 @@ def reduction(mixture: Mixture, subjects: tuple[int, ...]) -> Move:
 def _prices(mixture: Mixture) -> Floats:
     """(clusters + 1, points): bits with the label, in each cluster and last as an outlier."""
     costs = np.vstack([mixture.costs, np.full(len(mixture.points), mixture.code.outlier_bits)])
-    return costs + np.roll(label_bits(mixture.counts), -1)[:, None]
+    return costs + np.roll(mixture.code.label_bits(mixture.counts), -1)[:, None]

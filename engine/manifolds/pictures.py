@@ -90,12 +90,12 @@ class Sample:
 
     @cached_property
     def _principal_axes(self) -> tuple[Floats, Floats]:
-        usual = np.clip(self.points, 0, self.space.widths.max())
+        usual = self.space.tamed(self.points)
         return usual.mean(0), leading_axes(usual - usual.mean(0), self.space)
 
     def edge_on(self, patch: Patch) -> Projection:
         """Along a flat's first axis, and across it where the sample strays from it most."""
-        offsets = np.clip(self.points, 0, self.space.widths.max()) - patch.origin
+        offsets = self.space.tamed(self.points) - patch.origin
         across = leading_axes(offsets - offsets @ patch.basis.T @ patch.basis, self.space)
         matrix = np.vstack([patch.basis[:1], across, np.zeros_like(patch.origin)])[:2]
         names = (
@@ -163,7 +163,7 @@ class Event:
             near[pool] = trial.near
             shown = trial.cut, trial.histogram, pool[:SHOWN].copy(), near[:SHOWN].copy()
         flats = {label: fit.flat for label, fit in mixture.fits.items()}
-        bits = mixture.model_bits, mixture.data_bits / len(mixture.points)
+        bits = mixture.model_bits, mixture.with_even_labels(False).data_bits / len(mixture.points)
         return cls(kind, sentence, mixture.labels[:SHOWN].copy(), flats, *bits, kept, shown)
 
     def picture(self, sample: Sample, numbers: dict[int, int] | None = None) -> Picture:

@@ -22,7 +22,8 @@ from engine.manifolds.labelling import Rows
 from engine.manifolds.mixture import OUTLIER
 from engine.manifolds.peeling import Peel, peel_labels
 from engine.manifolds.pictures import Picture, Sample
-from engine.manifolds.space import Space, filled_cells
+from engine.manifolds.space import Space
+from engine.manifolds.survey import filled_cells
 from engine.parallel import each
 from engine.reading.memory import as_table
 from engine.result import Result

@@ -3,32 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from engine.data import Table
 from engine.errors import InputError
-from engine.manifolds import space as spaces
-from engine.manifolds.coding import Code, Fit, label_bits
+from engine.manifolds.coding import Code, Fit
 from engine.manifolds.criteria import CRITERIA
 from engine.manifolds.descent import Descent
-from engine.manifolds.kernels import Floats, Indices
-from engine.manifolds.labelling import Census, Rows
+from engine.manifolds.kernels import Indices
+from engine.manifolds.labelling import Labeller, Rows
 from engine.manifolds.mixture import OUTLIER, Mixture
+from engine.manifolds.outcome import Outcome
 from engine.manifolds.paper import Precision
-from engine.manifolds.peeling import Peel, Peeling, Rules, automatic_bound, peel_labels
+from engine.manifolds.peeling import Peeling, Rules, automatic_bound, peel_labels
 from engine.manifolds.pictures import SHOWN, Event, Picture, Sample
 from engine.manifolds.result import ManifoldResult
+from engine.manifolds.space import prepare
+from engine.manifolds.survey import distinct_rows, survey
 from engine.search import Step
 
 if TYPE_CHECKING:
     from engine.manifolds.search import ManifoldClustering
 
-Steps = Iterator[Step[Picture]]
+T = TypeVar("T")
+Stage = Generator[Step[Picture], None, T]
 
 SEARCHED, PEELED = 4000, 20_000
 """Rows in the sample of the default search, and of LMCLUS, which cannot look again."""
@@ -36,9 +39,11 @@ LEAST_SIZE, LEAST_PEELED = 4, 20
 """Automatic least sizes. The default code makes a small cluster pay for itself; LMCLUS does not."""
 PEELED_DIMENSION = 5
 """LMCLUS's automatic limit. Drawing more than 6 points from one cluster is hopeless."""
-POLISHED_ROWS, FEWEST_PASSES, MOST_PASSES = 200_000, 2, 12
-"""The whole table is labelled and refitted until this many rows are done, within these bounds."""
-TYPICAL_STEPS = 50
+POLISHED_ROWS, FEWEST_PASSES, MOST_PASSES = 100_000, 2, 10
+"""A sampled table is labelled and refitted until this many rows are done, within these bounds."""
+SETTLED_SHARE = 0.002
+"""A pass that moves fewer of the rows is the last."""
+TYPICAL_STEPS = 40
 
 
 class Run:
@@ -46,67 +51,41 @@ class Run:
         self.settings, self.table = settings, table
         self.criterion = CRITERIA[settings.criterion]
         self.rng = np.random.default_rng(settings.seed)
-        self.survey = spaces.survey(table)
-        space, epsilon = spaces.prepare(
-            table, self.survey, settings.scaling, settings.groups, settings.epsilon
-        )
+        self.survey = seen = survey(table)
+        space, epsilon = prepare(table, seen, settings.scaling, settings.groups, settings.epsilon)
         self.code = Code(epsilon, space.widths, settings.max_dimension)
-        self.rows = Rows(table.values, self.survey.rows, space)
-        self.searched = self._distinct(
-            self.survey.drawn[: PEELED if self.criterion.peels else SEARCHED]
-        )
-        shown = self.rows.complete[self.searched[:SHOWN]]
-        self.sample = Sample.of(table, shown, space)
-        self.mixture = Mixture.of_outliers(
-            self.rows.points(self.searched), self.code, self._least()
-        )
-        self.chosen = {"epsilon": epsilon}
-        self.remarks = list(self.survey.remarks)
+        self.rows = Rows(table.values, seen.rows, space)
+        drawn = seen.drawn[: PEELED if self.criterion.peels else SEARCHED]
+        self.sampled = len(drawn) < len(self.rows)
+        self.searched = self._distinct(drawn)
+        self.sample = Sample.of(table, seen.rows[self.searched[:SHOWN]], space)
+        self.least_rows, least = self._least_sizes()
+        self.mixture = Mixture.of_outliers(self.rows.points(self.searched), self.code, least)
+        self.chosen = {"epsilon": epsilon, "least_size": self.least_rows}
         self.progress = 0.0
 
-    def steps(self) -> Steps:
+    def steps(self) -> Iterator[Step[Picture]]:
         yield self._step(self._opening())
-        peels: tuple[Peel, ...] = ()
-        if self.criterion.peels:
-            peels = yield from self._peel()
-            fits = self.mixture.fits
-            cuts = sum(len(cut.basis) + 2 for peel in peels for cut in peel.cuts)
-            census = yield from self._census(lambda p, _: peel_labels(p, peels), len(fits), cuts, 1)
-            fits = {
-                k: self.code.fit(census.moments[k + 1], fit.flat.dimension)
-                for k, fit in fits.items()
-            }
-            counts = census.counts
-        else:
-            yield from self._descend()
-            fits, counts, census = yield from self._polish()
-        yield self._closing(fits, counts, census, peels)
+        outcome = yield from (self._peel() if self.criterion.peels else self._descend())
+        baseline = yield from self._baseline(outcome)
+        yield self._closing(outcome.by_size(), baseline)
 
     def _distinct(self, chosen: Indices) -> Indices:
-        return chosen[
-            spaces.distinct_rows(self.table.values[self.rows.complete[chosen]], self.survey)
-        ]
+        return chosen[distinct_rows(self.table.values[self.rows.complete[chosen]], self.survey)]
 
-    def _least(self) -> int:
-        """The least cluster size, in the sample."""
+    def _least_sizes(self) -> tuple[int, int]:
+        """The fewest rows in a cluster, in the table and in the sample."""
         count, points = self.settings.clusters or 1, len(self.searched)
-        if self.settings.least_size is None:
-            self.least_rows = min(
-                LEAST_PEELED if self.criterion.peels else LEAST_SIZE, max(points // (2 * count), 1)
-            )
-            least = self.least_rows
-        else:
-            self.least_rows = self.settings.least_size
-            least = max(
-                math.ceil(self.least_rows * points / len(self.rows)),
-                min(self.least_rows, LEAST_SIZE),
-            )
+        if (rows := self.settings.least_size) is None:
+            usual = LEAST_PEELED if self.criterion.peels else LEAST_SIZE
+            rows = min(usual, max(points // (2 * count), 1))
+        least = max(math.ceil(rows * points / len(self.rows)), min(rows, LEAST_SIZE))
         if self.settings.clusters and count * least > points:
             raise InputError(
-                f"The table has too few distinct rows ({points:,}) for {count:,} clusters of at least "
-                f"{self.least_rows:,}. Ask for fewer clusters, or lower least_size."
+                f"The table has too few distinct rows for {count:,} clusters of {rows:,} or more. "
+                "Ask for fewer clusters, or a lower least size."
             )
-        return least
+        return rows, least
 
     def _step(self, event: Event, progress: float | None = None) -> Step[Picture]:
         if progress is None:  # A search does not know its length, so it closes in on its share.
@@ -119,179 +98,156 @@ class Run:
 
     def _opening(self) -> Event:
         points, rows = len(self.searched), len(self.rows)
-        which = (
-            f"a sample of {points:,} of the {rows:,} rows"
-            if points < rows
-            else f"all {rows:,} rows"
-        )
+        which = f"{points:,} of the {rows:,} rows" if points < rows else f"all {rows:,} rows"
         sentence = (
             f"Starting with {which} as outliers: at ε = {self.code.epsilon:g}, "
             f"each takes {self.code.outlier_bits:,.1f} bits."
         )
         return Event.of("start", sentence, self.mixture)
 
-    def _descend(self) -> Steps:
-        descent = Descent(self.mixture, self.rng)
-        yield from map(self._step, descent.run(self.settings.clusters, self.settings.max_clusters))
-        self.mixture = descent.mixture
-
-    def _peel(self) -> Generator[Step[Picture], None, tuple[Peel, ...]]:
-        given = self.settings
-        limit = PEELED_DIMENSION if given.max_dimension is None else given.max_dimension
-        rules = Rules(
-            given.goodness_bound,
-            given.sampling_factor,
-            given.rough_count,
-            min(limit, len(self.code.widths) - 1),
-            given.clusters or given.max_clusters,
-            Precision(given.model_precision, given.data_precision),
-            len(self.rows) / len(self.searched),
-            self.criterion.length,
+    def _descend(self) -> Stage[Outcome]:
+        """The default search. A sampled table is then labelled and refitted in turn."""
+        descent, count = Descent(self.mixture, self.rng), self.settings.clusters
+        search = (
+            descent.fix_count(count) if count else descent.find_count(self.settings.max_clusters)
         )
-        bound = given.compression_bound
-        if rules.length is not None and bound is None:
-            plain = Peeling(self.mixture, rules, np.random.default_rng(given.seed))
-            for event in plain.run():
-                yield self._step(replace(event, sentence=f"Setting the bound. {event.sentence}"))
-            bound = self.chosen["compression_bound"] = max(automatic_bound(plain.peels), 0)
-        peeling = Peeling(self.mixture, replace(rules, compression_bound=bound or 0), self.rng)
-        yield from map(self._step, peeling.run())
-        self.mixture = peeling.mixture
-        self.chosen["max_dimension"] = rules.max_dimension
-        return tuple(peeling.peels)
-
-    def _census(
-        self, label: Callable[[Floats, slice], Indices], clusters: int, axes: int, passes_left: int
-    ) -> Generator[Step[Picture], None, Census]:
-        start, total = self.progress, len(self.rows)
-        counting = self.rows.census(label, clusters, axes)
-        while True:
-            try:
-                done = next(counting)
-            except StopIteration as end:
-                return end.value
-            if total > len(self.searched):
-                sentence = f"Labelled {done:,} of the table's {total:,} rows."
-                progress = start + (0.99 - start) * done / total / passes_left
-                yield self._step(Event.of("assign", sentence, self.mixture), progress)
-
-    def _polish(self) -> Generator[Step[Picture], None, tuple[dict[int, Fit], Indices, Census]]:
-        """Label every row and refit, in turn. Returns the fits and counts that gave the last labels."""
-        fits, counts, earlier = self.mixture.fits, self.mixture.counts, None
+        yield from map(self._step, search)
+        self.mixture = descent.mixture
         passes = min(max(POLISHED_ROWS // len(self.rows), FEWEST_PASSES), MOST_PASSES)
-        for left in range(passes, 0, -1):
-            census = yield from self._assign(fits, counts, left)
-            if left == 1 or np.array_equal(census.labels, earlier):
-                break
-            enough = 1 if self.settings.clusters else self.least_rows
-            parts = zip(fits, census.moments[1:], strict=True)
-            fits = {label: self.code.fit(part) for label, part in parts if part.count >= enough}
-            if earlier is None and not self.settings.clusters:
-                fits |= yield from self._look_again(census, fits)
-            sizes = [fit.moments.count for fit in fits.values()]
-            counts, earlier = np.array([len(self.rows) - sum(sizes), *sizes]), census.labels
-        return fits, counts, census
-
-    def _assign(
-        self, fits: dict[int, Fit], counts: Indices, passes_left: int
-    ) -> Generator[Step[Picture], None, Census]:
-        flats = [fit.flat for fit in fits.values()]
-
-        def cheapest(points: Floats, _: slice) -> Indices:
-            return self.code.assign(self.code.costs(points, flats), counts)
-
-        axes = sum(len(flat.axes) + 3 for flat in flats)
-        census = yield from self._census(cheapest, len(flats), axes, passes_left)
-        if not self.settings.clusters or (census.counts[1:] >= self.mixture.least).all():
-            return census
-        # The count is fixed, so a cluster that would starve keeps the rows that the search gave it.
-        labels, ids = census.labels, list(fits)
-        while len(
-            starved := np.flatnonzero(
-                np.bincount(labels + 1, minlength=len(ids) + 1)[1:] < self.mixture.least
+        outcome = yield from self._assign(self.mixture.fits, self.mixture.counts, passes)
+        for left in range(passes - 1, 0, -1) if self.sampled else ():
+            earlier, fits = outcome, outcome.refitted(1 if count else self.least_rows)
+            if left == passes - 1 and not count:
+                fits |= yield from self._look_again(outcome)
+            sizes = [fit.count for fit in fits.values()]
+            outcome = yield from self._assign(
+                fits, np.array([len(self.rows) - sum(sizes), *sizes]), left
             )
-        ):
-            labels[self.searched[self.mixture.members(ids[starved[0]])]] = starved[0]
-        return (yield from self._census(lambda _, chunk: labels[chunk], len(flats), 0, passes_left))
+            if np.mean(outcome.census.labels != earlier.census.labels) < SETTLED_SHARE:
+                break
+        return outcome
 
-    def _look_again(
-        self, census: Census, fits: dict[int, Fit]
-    ) -> Generator[Step[Picture], None, dict[int, Fit]]:
+    def _assign(self, fits: dict[int, Fit], counts: Indices, passes_left: int) -> Stage[Outcome]:
+        """Put every row where it is cheapest."""
+        code, flats, ids = self.code, [fit.flat for fit in fits.values()], list(fits)
+        if self.mixture.code.even_labels:
+            counts = np.array([counts[0], *[counts[1:].sum() // max(len(ids), 1)] * len(ids)])
+        outcome = yield from self._census(
+            lambda points, _: code.assign(code.costs(points, flats), counts), fits, passes_left
+        )
+        labels, least = outcome.census.labels, self.mixture.least
+        if self.settings.clusters and (outcome.census.counts[1:] < least).any():
+            # The count is fixed, so a cluster that would starve keeps the rows that it was given.
+            while (starved := np.bincount(labels + 1, minlength=len(ids) + 1)[1:] < least).any():
+                k = int(starved.argmax())
+                labels[self.searched[self.mixture.members(ids[k])]] = k
+            outcome = yield from self._census(lambda _, chunk: labels[chunk], fits, passes_left)
+        return replace(outcome, fitted_counts=counts)
+
+    def _look_again(self, outcome: Outcome) -> Stage[dict[int, Fit]]:
         """Search the table's outliers for clusters too small to show in the sample."""
-        outliers = np.flatnonzero(census.labels == OUTLIER)
-        if len(self.rows) <= SEARCHED or len(outliers) < 2 * self.least_rows:
+        outliers = np.flatnonzero(outcome.census.labels == OUTLIER)
+        if len(outliers) < self.least_rows:
             return {}
         drawn = self._distinct(
             self.rng.choice(outliers, min(SEARCHED, len(outliers)), replace=False)
         )
-        start = Mixture.of_outliers(self.rows.points(drawn), self.code, self.mixture.least)
-        descent = Descent(start, self.rng)
-        for _ in descent.descend(self.settings.max_clusters - len(fits)):
+        least = max(math.ceil(self.least_rows * len(drawn) / len(outliers)), self.mixture.least)
+        descent = Descent(Mixture.of_outliers(self.rows.points(drawn), self.code, least), self.rng)
+        for _ in descent.descend(self.settings.max_clusters - len(outcome.fits)):
             sentence = (
-                f"Looking again among the table's {len(outliers):,} outliers: "
-                f"{len(descent.mixture.fits)} more clusters so far."
+                f"Looking again among the table's {len(outliers):,} outliers. "
+                f"New clusters so far: {len(descent.mixture.fits)}."
             )
             yield self._step(Event.of("look", sentence, self.mixture), self.progress)
-        return dict(
-            enumerate(descent.mixture.fits.values(), max(self.mixture.fits, default=-1) + 1)
+        return dict(enumerate(descent.mixture.fits.values(), max(outcome.fits, default=-1) + 1))
+
+    def _peel(self) -> Stage[Outcome]:
+        given = self.settings
+        limit = PEELED_DIMENSION if given.max_dimension is None else given.max_dimension
+        rules = Rules(
+            goodness_bound=given.goodness_bound,
+            sampling_factor=given.sampling_factor,
+            rough_count=given.rough_count,
+            max_dimension=min(limit, len(self.code.widths) - 1),
+            max_clusters=given.clusters or given.max_clusters,
+            precision=Precision(given.model_precision, given.data_precision),
+            rows_a_point=len(self.rows) / len(self.searched),
+            length=self.criterion.length,
+        )
+        self.chosen["max_dimension"], bound = rules.max_dimension, given.compression_bound
+        if rules.length is not None and bound is None:
+            plain = Peeling(self.mixture, rules, np.random.default_rng(given.seed))
+            for event in plain.run():
+                yield self._step(replace(event, sentence=f"Setting the bound. {event.sentence}"))
+            bound = self.chosen["compression_bound"] = automatic_bound(plain.peels)
+        peeling = Peeling(self.mixture, replace(rules, compression_bound=bound or 0), self.rng)
+        yield from map(self._step, peeling.run())
+        self.mixture, peels = peeling.mixture, tuple(peeling.peels)
+        outcome = yield from self._census(lambda p, _: peel_labels(p, peels), self.mixture.fits, 1)
+        return replace(outcome, peels=peels)
+
+    def _census(
+        self, label: Labeller, fits: dict[int, Fit], passes_left: int, verb: str = "Labelled"
+    ) -> Stage[Outcome]:
+        start, total = self.progress, len(self.rows)
+        event = Event.of("assign", "", self.mixture)
+        for done, census in self.rows.census(label, [fit.flat for fit in fits.values()], self.code):
+            outcome = Outcome(self.code, fits, census, census.counts)
+            if self.sampled:
+                progress = start + (1 - start) * done / total / (passes_left + 0.5)
+                yield self._step(
+                    replace(event, sentence=f"{verb} {done:,} of the {total:,} rows."), progress
+                )
+        return outcome
+
+    def _baseline(self, outcome: Outcome) -> Stage[float]:
+        """The bits of the whole table as outliers or as one cluster, whichever is shorter."""
+        total, bits = len(self.rows), outcome.bits
+        if total not in outcome.census.counts[1:]:
+            fit = self.code.fit(self.mixture.points)
+            one = yield from self._census(
+                lambda points, _: np.zeros(len(points), np.int64),
+                {0: fit},
+                1,
+                "As one cluster, priced",
+            )
+            bits = one.bits
+            if not fit.flat.heavy:  # A Gaussian's refit is priced without another pass.
+                bits += one.refitted(1)[0].bits - fit.model_bits - one.census.tallies[0].bits
+        return (
+            min(bits, total * self.code.outlier_bits) if outcome.fits else min(bits, outcome.bits)
         )
 
-    def _closing(
-        self, fits: dict[int, Fit], counts: Indices, census: Census, peels: tuple[Peel, ...]
-    ) -> Step[Picture]:
-        """Number the clusters by size, and price the whole table."""
-        sizes, code, total = census.counts[1:], self.code, len(self.rows)
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        ids, numbers = list(fits), np.full(len(fits) + 1, OUTLIER)
-        numbers[order] = np.arange(len(order))
+    def _closing(self, outcome: Outcome, baseline: float) -> Step[Picture]:
         labels = np.full(len(self.table), OUTLIER)
-        labels[self.rows.complete] = numbers[census.labels]
-        kept = np.array([0, *(order + 1)])
-        naming = census.counts[kept] * label_bits(census.counts[kept])
-        share = math.log2(total) / 2
-        bits = np.array(
-            [
-                (
-                    fits[ids[k]].model_bits + share,
-                    name,
-                    *code.split_bits(fits[ids[k]].flat, census.moments[k + 1]),
-                )
-                for k, name in zip(order, naming[1:], strict=True)
-            ]
-        ).reshape(-1, 4)
-        one = np.array([0, total])
-        baseline = min(
-            total * code.outlier_bits,
-            code.fit(census.pooled).bits + share + float(one @ label_bits(one)),
-        )
-        if (wanted := self.settings.clusters) and len(order) < wanted:
-            self.remarks.append(f"Found only {len(order)} of the {wanted} clusters asked for.")
-        if not self.settings.clusters and len(order) >= self.settings.max_clusters:
-            self.remarks.append(
-                f"Stopped at {len(order)} clusters. Raise max_clusters for more, or ε for fewer."
-            )
-        if self.rows.space.components is not None:
-            self.remarks.append(f"Clustered on the first {len(code.widths)} principal components.")
-        chosen = self.chosen | {"clusters": len(order), "least_size": self.least_rows}
-        given = self.settings.values()
+        labels[self.rows.complete] = outcome.census.labels
+        given, chosen = self.settings.values(), self.chosen | {"clusters": len(outcome.fits)}
         result = ManifoldResult(
             data=self.table,
             settings=given,
             chosen={name: value for name, value in chosen.items() if given[name] is None},
             baseline_bits=baseline,
-            model_bits=float(bits[:, 0].sum()),
-            data_bits=float(bits[:, 1:].sum() + naming[0] + census.counts[0] * code.outlier_bits),
-            remarks=tuple(self.remarks),
+            model_bits=outcome.model_bits,
+            data_bits=outcome.data_bits,
+            remarks=(*self.survey.remarks, *self._remarks(len(outcome.fits))),
             labels=labels,
-            epsilon=code.epsilon,
+            epsilon=self.code.epsilon,
             space=self.rows.space,
-            flats=tuple(fits[ids[k]].flat for k in order),
-            fitted_counts=counts[kept],
-            cluster_bits=bits,
-            peels=tuple(replace(peel, label=int(numbers[peel.label])) for peel in peels),
+            flats=tuple(fit.flat for fit in outcome.fits.values()),
+            fitted_counts=outcome.fitted_counts,
+            cluster_bits=outcome.cluster_bits,
+            peels=outcome.peels,
             sample_rows=self.sample.rows,
         )
-        draw = partial(result.picture, {ids[k]: int(numbers[k]) for k in order})
-        return Step(
-            "done", result.sentence, 1.0, draw, None, result.model_bits, result.data_bits, result
-        )
+        draw = partial(result.picture, {label: k for k, label in enumerate(outcome.fits)})
+        bits = result.model_bits, result.data_bits
+        return Step("done", result.sentence, 1.0, draw, None, *bits, result)
+
+    def _remarks(self, found: int) -> Iterator[str]:
+        if self.rows.space.components is not None:
+            yield f"Clustered on the first {len(self.code.widths)} principal components."
+        if found < (self.settings.clusters or 0):
+            yield f"Found only {found} of the {self.settings.clusters} clusters asked for."
+        if not self.settings.clusters and found >= self.settings.max_clusters:
+            yield f"Stopped at {found} clusters. Raise max_clusters for more, or ε for fewer."

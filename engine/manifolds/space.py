@@ -1,4 +1,4 @@
-"""From a table to the points that are clustered: which rows and columns, in what units, at what ε."""
+"""The coordinates that a table is clustered in, and the automatic ε that goes with them."""
 
 import math
 import re
@@ -12,22 +12,26 @@ from engine.data import Table
 from engine.errors import InputError
 from engine.manifolds.coding import blur_deviation
 from engine.manifolds.kernels import Floats, Indices
+from engine.manifolds.survey import Survey, first_copies
 from engine.manifolds.trials import neighbourhoods
-from engine.parallel import each, spans
 
-LARGEST = 1e150
-"""Beyond this a square overflows, so a cell counts as empty."""
 FARTHEST = 1e5
 """Strays are pulled in to this many table widths, where they no longer swamp float64 sums."""
-SURVEY_CELLS, SURVEY_ROWS = 1_000_000, 4000
-"""Scales are measured on this many cells, but on no fewer rows."""
-MAX_SPACE = 64
-"""A wider table is clustered on this many principal components."""
-CORE_SHARE, STRAY_REACH = 0.05, 3
-"""A stray lies more than 3 times the span of a column's central 90% outside that span."""
-NOISE_POINTS, NOISE_PATCHES, NOISE_NEIGHBOURS = 4000, 64, 24
-LEAST_EPSILON = 1e-4
-"""The automatic ε of noise-free data, as a share of the table's width."""
+MAX_SPACE, SPARE_COMPONENTS = 64, 16
+"""A wider table is clustered on this many principal components, found with a few to spare."""
+MEASURED_CELLS, FEWEST_MEASURED, MOST_MEASURED = 300_000, 300, 3000
+"""Noise and components are measured on this many cells, within these bounds on the rows."""
+PATCHES, PATCH_POINTS = 64, 24
+"""Noise is the spread off a flat through each of these patches of neighbouring points."""
+QUIET_PATCHES = 0.1
+"""The quantile of that spread that is taken: patches among outliers or at crossings are noisier."""
+LEAST_NOISE = 1e-3
+"""As a share of the table's width. No plot shows finer structure than this."""
+BLUR_A_NOISE = 1 / 7
+"""The blur's deviation is this × √D × the noise. With more columns a flat has more variances to
+overfit, and blur is what restrains them."""
+PATCH_DIMENSION, EVENINGS, MOST_EVENED = 4, 2, 3
+"""Columns are evened by their noise off 4-D patches, in two rounds, and by a factor of 3 at most."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +48,12 @@ class Space:
     """(working axes, used columns), orthonormal rows."""
 
     def scaled(self, values: NDArray[np.floating]) -> Floats:
-        """Rows of the table in scaled units. A row with an empty cell gets NaN."""
-        points = np.take(values, self.used, axis=1).astype(float, order="C", copy=False)
-        points -= self.centre
-        reach = FARTHEST * self.widths.max() * self.scale
-        np.clip(points, -reach, reach, out=points)
-        points /= self.scale
-        return points
+        """Rows of the table in scaled units. An empty cell stays NaN."""
+        chosen = values if len(self.used) == values.shape[1] else values[:, self.used]
+        points = np.subtract(chosen, self.centre, order="C")
+        points *= 1 / self.scale
+        reach = max(FARTHEST * float(self.widths.max()), 1)
+        return np.clip(points, -reach, reach, out=points)
 
     def points(self, values: NDArray[np.floating]) -> Floats:
         """Rows of the table in working coordinates."""
@@ -64,93 +67,13 @@ class Space:
     def unscale(self, scaled: Floats) -> Floats:
         return scaled * self.scale + self.centre
 
+    def tamed(self, scaled: Floats) -> Floats:
+        """With strays pulled in to the table's width, so that none takes a principal axis."""
+        middle, width = np.median(scaled, axis=0), self.widths.max()
+        return np.clip(scaled, middle - width, middle + width)
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """What a look at the table shows, before any scaling."""
-
-    rows: Indices
-    """The complete rows."""
-    drawn: Indices
-    """The places in `rows` of some of them, in random order."""
-    used: Indices
-    low: Floats
-    high: Floats
-    """With `low`, each used column's range. The next two leave strays out."""
-    usual_low: Floats
-    usual_high: Floats
-    steps: Floats
-    """The least gap between two values of each used column: its rounding."""
-    remarks: tuple[str, ...]
-
-
-def filled_cells(values: NDArray[np.floating]) -> NDArray[np.bool_]:
-    def look(span: tuple[int, int]) -> NDArray[np.bool_]:
-        return np.abs(values[slice(*span)]) < np.float64(LARGEST)
-
-    return np.concatenate(each(look, spans(max(len(values), 1), 1 + 2**17 // values.shape[1])))
-
-
-def survey(table: Table) -> Survey:
-    """It depends on no setting, not even the seed, so every run on a table shares it."""
-    if (seen := table.memo.get(Survey)) is None:
-        table.memo.put(Survey, seen := _survey(table))
-    return seen
-
-
-def _survey(table: Table) -> Survey:
-    if min(table.values.shape) == 0:
-        raise InputError(f"The table has {table.describe()}. Give rows with numeric columns.")
-    used, rows, remarks = _complete_part(table)
-    wanted = max(SURVEY_CELLS // len(used), SURVEY_ROWS)
-    drawn = np.random.default_rng(0).choice(len(rows), min(wanted, len(rows)), replace=False)
-    ordered = np.sort(table.values[rows[drawn]].T[used].astype(float, order="C"))
-    low, high = ordered[:, 0], ordered[:, -1]
-    varies = high - low > np.maximum(8 * np.spacing(np.abs(high)), 1 / LARGEST)
-    if not varies.any():
-        raise InputError("Every complete row is the same. Give a table whose columns vary.")
-    if not varies.all():
-        where = f" in the {len(drawn):,} rows surveyed" * (len(drawn) < len(rows))
-        remarks.append(f"Left out as constant{where}: {_listing(table, used[~varies])}.")
-    ordered, used = ordered[varies], used[varies]
-    usual_low, usual_high, steps = np.array([_usual_range_and_step(c) for c in ordered]).T
-    return Survey(
-        rows, drawn, used, low[varies], high[varies], usual_low, usual_high, steps, tuple(remarks)
-    )
-
-
-def _complete_part(table: Table) -> tuple[Indices, Indices, list[str]]:
-    """Columns and rows with no empty cell. The emptiest columns go until half the rows stay."""
-    filled = filled_cells(table.values)
-    used, rows, remarks = np.arange(filled.shape[1]), np.arange(len(filled)), []
-    if not filled.all():
-        order = np.argsort(-filled.sum(0), kind="stable")
-        complete = np.logical_and.accumulate(filled[:, order], axis=1)
-        counts = complete.sum(0)
-        kept = int(np.count_nonzero(2 * counts >= counts[0]))
-        used, rows = np.sort(order[:kept]), np.flatnonzero(complete[:, kept - 1])
-        if kept < len(order):
-            remarks.append(f"Left out as too often empty: {_listing(table, order[kept:])}.")
-    if len(rows) < 3:
-        raise InputError(f"Clustering needs at least 3 rows with no empty cell, not {len(rows)}.")
-    if skipped := len(table) - len(rows):
-        remarks.append(f"Rows with an empty cell are in no cluster: {skipped:,} of {len(table):,}.")
-    return used, rows, remarks
-
-
-def _listing(table: Table, columns: Indices, limit: int = 6) -> str:
-    more = f" and {len(columns) - limit:,} more" * (len(columns) > limit)
-    return ", ".join(table.columns[column] for column in columns[:limit]) + more
-
-
-def _usual_range_and_step(ordered: Floats) -> tuple[float, float, float]:
-    trim = math.ceil(CORE_SHARE * len(ordered))
-    low, high = ordered[trim], ordered[-1 - trim]
-    if high - low > 1 / LARGEST:
-        reach = STRAY_REACH * (high - low)
-        ordered = ordered[ordered.searchsorted(low - reach) : ordered.searchsorted(high + reach)]
-    gaps = np.diff(ordered)
-    return ordered[0], ordered[-1], gaps[gaps > 0].min()
+    def shrunk(self, factors: Floats) -> "Space":
+        return replace(self, scale=self.scale * factors, widths=self.widths / factors)
 
 
 def _group_ranges(seen: Survey, groups: NDArray[np.str_]) -> tuple[Floats, Floats]:
@@ -166,6 +89,8 @@ SCALINGS: dict[str, Callable[[Survey, NDArray[np.str_]], tuple[Floats, Floats]]]
     "none": lambda seen, _: (seen.usual_low, np.ones(len(seen.used))),
 }
 """Each gives the centre and scale of the used columns."""
+ADAPTIVE = "range"
+"""The scaling that also adapts to each column's noise and rounding. The others are literal."""
 
 
 def column_groups(names: list[str], prefixes: str | None) -> NDArray[np.str_]:
@@ -179,80 +104,95 @@ def column_groups(names: list[str], prefixes: str | None) -> NDArray[np.str_]:
     return np.array([next((p for p in listed if name.startswith(p)), name) for name in names])
 
 
-def scaled_space(table: Table, seen: Survey, scaling: str, prefixes: str | None) -> Space:
-    groups = column_groups([table.columns[column] for column in seen.used], prefixes)
-    centre, scale = SCALINGS[scaling](seen, groups)
-    widths = (seen.usual_high - seen.usual_low + seen.steps) / scale
-    return Space(seen.used, centre, scale, widths)
+def prepare(
+    table: Table, seen: Survey, scaling: str, prefixes: str | None, epsilon: float | None
+) -> tuple[Space, float]:
+    """The space to cluster in, and ε: as given, or automatic."""
+    count = min(max(MEASURED_CELLS // len(seen.used), FEWEST_MEASURED), MOST_MEASURED)
+    values = table.values[seen.rows[seen.drawn[:count]]]
+    values = values[first_copies(values[:, seen.used])]
+    if (known := table.memo.get(key := (Space, scaling, prefixes))) is None:
+        groups = column_groups([table.columns[column] for column in seen.used], prefixes)
+        centre, scale = SCALINGS[scaling](seen, groups)
+        space = Space(
+            seen.used, centre, scale, (seen.usual_high - seen.usual_low + seen.steps) / scale
+        )
+        if scaling == ADAPTIVE:
+            space = _even_noise(space, seen, values)
+        table.memo.put(
+            key, known := (space, _automatic_epsilon(_narrowed(space, values), seen, values))
+        )
+    space, epsilon = known[0], epsilon or known[1]
+    if scaling == ADAPTIVE:
+        space = _hide_rounding(space, seen, epsilon)
+    return _narrowed(space, values), epsilon
 
 
-def hide_rounding(space: Space, seen: Survey, epsilon: float) -> Space:
+def _patches(points: Floats) -> Floats:
+    """(patches, points, D), each centred. A small table gets small ones, to fit in its clusters."""
+    size = min(PATCH_POINTS, max(len(points) // 6, 6))
+    patches = neighbourhoods(points, PATCHES, size, np.random.default_rng(0))
+    return patches - patches.mean(1, keepdims=True)
+
+
+def _automatic_epsilon(space: Space, seen: Survey, values: NDArray[np.floating]) -> float:
+    patches = _patches(space.points(values))
+    _, size, axes = patches.shape
+    dimension = min(axes - 1, size // 3)
+    off = (np.linalg.svd(patches, compute_uv=False)[:, dimension:] ** 2).sum(1)
+    freedom = (axes - dimension) * max(size - 1 - dimension, 1)
+    noise = max(
+        math.sqrt(np.quantile(off, QUIET_PATCHES) / freedom), LEAST_NOISE * space.widths.max()
+    )
+    rounding = float(np.min(seen.steps / space.scale)) / 2
+    deviation = max(BLUR_A_NOISE * math.sqrt(axes) * noise, rounding)
+    return float(f"{deviation / blur_deviation(1, axes):.2g}")
+
+
+def _even_noise(space: Space, seen: Survey, values: NDArray[np.floating]) -> Space:
+    """Rescale the columns towards equal noise, so that no cluster pays to describe the difference.
+
+    A column is moved only as far as its noise looks Gaussian, and so the same in every cluster.
+    """
+    if min(len(space.used), len(values) / 6) <= 2 * PATCH_DIMENSION + 1:
+        return space  # Too few columns or neighbours to tell noise from structure.
+    factors = np.ones(len(space.used))
+    for _ in range(EVENINGS):
+        current = space.shrunk(factors)
+        patches = _patches(current.scaled(values))
+        axes = np.linalg.svd(patches, full_matrices=False)[2][:, :PATCH_DIMENSION]
+        residuals = patches - patches @ axes.transpose(0, 2, 1) @ axes
+        unfitted = np.maximum(1 - (axes**2).sum(1, keepdims=True), 1 / PATCH_POINTS)
+        squares = residuals**2 / unfitted + (seen.steps / current.scale) ** 2 / 12 + LEAST_NOISE**4
+        noise = squares.mean((0, 1))
+        kurtosis = (squares**2).mean((0, 1)) / noise**2
+        trust = np.clip(2 - kurtosis / 3, 0, 1)
+        if trust.any():
+            factors *= (noise / np.exp(np.average(np.log(noise), weights=trust))) ** (trust / 2)
+            factors = np.clip(factors, 1 / MOST_EVENED, MOST_EVENED)
+    return space.shrunk(factors)
+
+
+def _hide_rounding(space: Space, seen: Survey, epsilon: float) -> Space:
     """Shrink each coarse column until half its step is within the blur.
 
     Otherwise every level of a yes/no, one-hot or rounded column is a perfectly thin flat. At half
     a step, sorting rows by level saves less than their labels cost.
     """
     deviation = blur_deviation(epsilon, min(len(space.used), MAX_SPACE))
-    shrink = np.maximum(seen.steps / space.scale / (2 * deviation), 1)
-    return replace(space, scale=space.scale * shrink, widths=space.widths / shrink)
+    return space.shrunk(np.maximum(seen.steps / space.scale / (2 * deviation), 1))
 
 
-def narrowed(space: Space, values: NDArray[np.floating]) -> Space:
+def _narrowed(space: Space, values: NDArray[np.floating]) -> Space:
     """The space on the leading principal components of these rows, if it is too wide as it is."""
     if len(space.used) <= MAX_SPACE:
         return space
-    points = np.clip(space.scaled(values), 0, space.widths.max())  # So no stray takes a component.
+    points = space.tamed(space.scaled(values))
     points -= points.mean(0)
-    # Randomised subspace iteration (Halko, Martinsson and Tropp), started from the rows themselves.
-    sketch = points[: MAX_SPACE + 16].T
+    sketch = points[: MAX_SPACE + SPARE_COMPONENTS].T  # Subspace iteration from some of the rows.
     for _ in range(2):
         sketch = np.linalg.qr(points.T @ (points @ sketch))[0]
     along = points @ sketch
-    turn = np.linalg.eigh(along.T @ along)[1][:, ::-1][:, : min(MAX_SPACE, len(points) - 1)]
+    count = min(MAX_SPACE, max(len(points) - 1, 1))
+    turn = np.linalg.eigh(along.T @ along)[1][:, ::-1][:, :count]
     return replace(space, components=(sketch @ turn).T.copy(), widths=np.ptp(along @ turn, axis=0))
-
-
-def prepare(
-    table: Table, seen: Survey, scaling: str, prefixes: str | None, epsilon: float | None
-) -> tuple[Space, float]:
-    """The space to cluster in, and ε."""
-    space, values = (
-        scaled_space(table, seen, scaling, prefixes),
-        table.values[seen.rows[seen.drawn[:NOISE_POINTS]]],
-    )
-    if epsilon is None:
-        epsilon = automatic_epsilon(narrowed(space, values).points(values), space, seen)
-    if scaling == "range":
-        space = hide_rounding(space, seen, epsilon)
-    return narrowed(space, values), epsilon
-
-
-def automatic_epsilon(points: Floats, space: Space, seen: Survey) -> float:
-    """An ε in proportion to the noise: the typical spread off a flat through a few neighbours."""
-    points = points[first_copies(points)]
-    patches = neighbourhoods(points, NOISE_PATCHES, NOISE_NEIGHBOURS, np.random.default_rng(0))
-    _, size, axes = patches.shape
-    flat = min(axes - 1, size // 3)
-    squares = np.linalg.svd(patches - patches.mean(1, keepdims=True), compute_uv=False) ** 2
-    noise = math.sqrt(np.median(squares[:, flat:].sum(1)) / (axes - flat) / max(size - 1 - flat, 1))
-    import os
-
-    deviation = (
-        noise * float(os.environ.get("C", 1)) * (axes / 3) ** float(os.environ.get("P", 0.6)) * 0.3
-    )
-    rounding = float(np.min(seen.steps / space.scale)) / 2
-    epsilon = max(deviation, rounding) / blur_deviation(1, axes)
-    return float(f"{max(epsilon, LEAST_EPSILON * space.widths.max()):.2g}")
-
-
-def first_copies(values: NDArray[np.floating]) -> Indices:
-    whole_rows = np.ascontiguousarray(values).view(f"V{values.itemsize * values.shape[1]}")
-    return np.sort(np.unique(whole_rows, return_index=True)[1])
-
-
-def distinct_rows(values: NDArray[np.floating], seen: Survey) -> Indices:
-    """The first of each set of equal rows, unless the columns are so coarse that chance explains
-    them. A copied row is no evidence of a cluster."""
-    first = first_copies(values[:, seen.used])
-    log_cells = np.log1p((seen.usual_high - seen.usual_low) / seen.steps).sum()
-    return first if log_cells > 2 * math.log(len(first)) else np.arange(len(values))
