@@ -28,7 +28,7 @@ export function render({model}) {
     pen.fillStyle = "#2A85D0"
     points.forEach(([x, y]) => pen.fillRect(x * SIDE - 2.5, (1 - y) * SIDE - 2.5, 5, 5))
     Object.assign(pen, {fillStyle: "#78848F", font: "28px sans-serif", textAlign: "center"})
-    if (!points.length) pen.fillText("Drag for a line. Click for a ball.", SIDE / 2, SIDE / 2)
+    if (!points.length) pen.fillText("Drag a few lines, or click for balls.", SIDE / 2, SIDE / 2)
     if (points.length >= model.most) pen.fillText("The pad is full.", SIDE / 2, 40)
     undo.disabled = clear.disabled = !strokes.length
   }

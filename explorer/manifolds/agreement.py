@@ -11,7 +11,7 @@ from engine.agreement import adjusted_rand, crosstab, match_groups
 from engine.data import Table
 from engine.manifolds import ManifoldResult
 from engine.manifolds.kernels import Indices
-from explorer.manifolds.wording import shortened
+from engine.words import shortened
 from explorer.workbench.palette import Palette
 from explorer.workbench.plots import Plot, heat_map, label_places, new_figure, on_tap
 
@@ -54,7 +54,7 @@ def classes(table: Table, choice: str) -> Classes:
     return Classes(labels, tuple(map(str, names)))
 
 
-def matching_groups(result: ManifoldResult, known: Classes) -> Indices:
+def _matching_groups(result: ManifoldResult, known: Classes) -> Indices:
     """The group whose colour each class takes: its cluster's, or else a spare one. Then -1."""
     groups = np.append(result.count + np.arange(len(known.names)), -1)
     for label, cluster in match_groups(result.labels, known.labels).items():
@@ -64,10 +64,10 @@ def matching_groups(result: ManifoldResult, known: Classes) -> Indices:
 
 class AgreementPlot:
     def __init__(self, result: ManifoldResult, known: Classes, palette: Palette) -> None:
-        counts, self._groups = crosstab(known.labels, result.labels), matching_groups(result, known)
+        counts, self.groups = crosstab(known.labels, result.labels), _matching_groups(result, known)
         # In `counts`, label k is at k + 1. Classes go in their clusters' order, and "none" last.
         rows, columns = _largest(counts.sum(1)), _largest(counts.sum(0))
-        rows = rows[np.argsort(self._groups[rows - 1] % (self._groups.max() + 2), kind="stable")]
+        rows = rows[np.argsort(self.groups[rows - 1] % (self.groups.max() + 2), kind="stable")]
         self._classes, self._clusters = rows - 1, np.sort((columns - 1) % counts.shape[1])
         self._clusters[self._clusters == counts.shape[1] - 1] = -1
         shown = counts[np.ix_(rows, self._clusters + 1)]
@@ -106,7 +106,7 @@ class AgreementPlot:
         cells = self._cells.data
         lit = np.where(palette.lit(self._clusters[cells["x"]]), 1, 0.4)
         cells.update(alpha=np.where(cells["rows"] > 0, lit, 0.15))
-        keys = np.append(self._groups[self._classes], self._clusters)
+        keys = np.append(self.groups[self._classes], self._clusters)
         self._keys.data.update(colour=palette.colours(keys))
 
     def on_tap(self, select: Callable[[int], None]) -> None:

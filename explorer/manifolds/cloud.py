@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from engine.manifolds import ManifoldResult
 from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.pictures import Patch, Projection, Sample
+from engine.words import counted
 from explorer.manifolds.frames import Axes, Box, extent
-from explorer.manifolds.wording import counted, sample_note
+from explorer.manifolds.wording import sample_note
 from explorer.workbench.palette import Palette
 from explorer.workbench.plots import Plot, on_tap
 

@@ -4,7 +4,7 @@ import panel as pn
 from panel.viewable import Viewable
 
 from explorer.manifolds.histogram import DistancePlot
-from explorer.manifolds.lengths import RULES, BitsPlot, dimension_plot, epsilon_plot
+from explorer.manifolds.lengths import RULES, BitsPlot, EpsilonPlot, dimension_plot
 from explorer.manifolds.parts import (
     PICK_ANOTHER,
     choice,
@@ -40,12 +40,12 @@ def dimension(scene: Scene) -> Viewable:
 
     def draw() -> None:
         cluster, chosen = focused(scene.result, scene.palette), RULES[rule.value]
-        plots.objects = [
-            card(dimension_plot(cluster, chosen, scene.palette)),
-            card(epsilon_plot(cluster, chosen, scene.palette, lambda e: scene.change(epsilon=e))),
-        ]
+        stairs = EpsilonPlot(cluster, chosen, scene.palette)
+        stairs.on_tap(lambda epsilon: scene.change(epsilon=epsilon))
+        plots.objects = [card(dimension_plot(cluster, chosen, scene.palette)), card(stairs.plot)]
+        scene.compute(stairs.measure, stairs.show)
 
-    rule = choice(scene, "Count the bits by", list(RULES), draw, sizing_mode="fixed", width=320)
+    rule = choice(scene, "Count the bits by", list(RULES), draw, width=320)
     draw()
     scene.on_select(draw)
     hint = text(PICK_ANOTHER * (scene.result.count > 1), "caption", align="center")

@@ -12,7 +12,8 @@ from engine.manifolds.clusters import Cluster
 from engine.manifolds.equations import Equation
 from engine.manifolds.kernels import Indices
 from engine.manifolds.pictures import Projection, Sample
-from explorer.manifolds.agreement import AgreementPlot, classes, label_columns, matching_groups
+from engine.words import counted
+from explorer.manifolds.agreement import AgreementPlot, classes, label_columns
 from explorer.manifolds.cloud import TRIAL_RGBA, Cloud, faint, outlines, usual_projection
 from explorer.manifolds.parts import (
     choice,
@@ -22,13 +23,13 @@ from explorer.manifolds.parts import (
     of_clusters,
     tappable_cloud,
 )
-from explorer.manifolds.wording import cluster_title, counted
+from explorer.manifolds.wording import cluster_title
 from explorer.workbench.contract import Scene
 from explorer.workbench.panes import card, table, text
 
 LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
 """How much is written out until a cluster is selected."""
-LISTED_ROWS, LISTED_COLUMNS = 20_000, 30
+LISTED_ROWS, LISTED_COLUMNS = 10_000, 30
 LINE_LENGTH = 64
 """Equations longer than this wrap, so they are set apart."""
 CLUSTERED_ALPHA = 0x58
@@ -169,34 +170,34 @@ def outliers(scene: Scene) -> Viewable:
     return pn.Row(_measured(scene, listing), card(plot), sizing_mode="stretch_both")
 
 
+class _Comparison:
+    """The clusters against a chosen column of labels, as counts and as points."""
+
+    def __init__(self, scene: Scene, options: list[str]) -> None:
+        self._scene, self._plots = scene, pn.Row(sizing_mode="stretch_both")
+        self._column = choice(scene, "Compare with", options, self._draw, width=320)
+        controls = [self._column] if len(options) > 1 else []
+        self.layout = pn.Column(*controls, self._plots, sizing_mode="stretch_both")
+        self._draw()
+        scene.on_select(self._paint)
+
+    def _draw(self) -> None:
+        scene, result, sample = self._scene, self._scene.result, self._scene.result.sample
+        known = classes(result.data, self._column.value)
+        self._counts = AgreementPlot(result, known, scene.palette)
+        self._counts.on_tap(scene.select)
+        self._cloud = Cloud("The rows by their labels", sample, usual_projection(sample), "truth")
+        self._groups = self._counts.groups[known.labels[sample.rows]]
+        self._paint()
+        points = self._cloud.plot("A label takes its cluster's colour.", len(result.data))
+        self._plots.objects = [card(self._counts.plot), card(points)]
+
+    def _paint(self) -> None:
+        self._counts.recolour(self._scene.palette)
+        self._cloud.paint(self._groups, self._scene.palette.colours(self._groups), [])
+
+
 def agreement(scene: Scene) -> Viewable:
-    result, options = scene.result, label_columns(scene.result.data)
-    if not options:
-        return message("This table has no column of labels to compare the clusters with.")
-    plots = pn.Row(sizing_mode="stretch_both")
-    recolour: list[Callable[[], None]] = []
-
-    def draw() -> None:
-        known = classes(result.data, column.value)
-        chart = AgreementPlot(result, known, scene.palette)
-        chart.on_tap(scene.select)
-        cloud = Cloud(
-            "The rows by their labels", result.sample, usual_projection(result.sample), "truth"
-        )
-        groups = matching_groups(result, known)[known.labels[result.sample.rows]]
-
-        def paint() -> None:
-            chart.recolour(scene.palette)
-            cloud.paint(groups, scene.palette.colours(groups), [])
-
-        paint()
-        recolour[:] = [paint]
-        points = cloud.plot(
-            "A label has the colour of the cluster that matches it.", len(result.data)
-        )
-        plots.objects = [card(chart.plot), card(points)]
-
-    column = choice(scene, "Compare with", options, draw, sizing_mode="fixed", width=320)
-    draw()
-    scene.on_select(lambda: recolour[0]())
-    return pn.Column(*[column] * (len(options) > 1), plots, sizing_mode="stretch_both")
+    if options := label_columns(scene.result.data):
+        return _Comparison(scene, options).layout
+    return message("This table has no column of labels to compare the clusters with.")

@@ -8,7 +8,7 @@ import numpy as np
 from bokeh.models import ColumnDataSource, CustomJS, CustomJSExpr, Range1d
 
 from engine.manifolds.kernels import Floats
-from explorer.manifolds.wording import shortened
+from engine.words import shortened
 from explorer.resources import ASSETS
 from explorer.workbench.palette import INK
 from explorer.workbench.plots import new_figure
@@ -145,7 +145,7 @@ class Box:
             ticks = _ticks(low[axis], high[axis])
             alongs = 2 * (ticks - low[axis]) / (high[axis] - low[axis]) - 1
             for along, words in zip(alongs, _spelled(ticks), strict=True):
-                labels.append((*_beside(axis, along), 0, 0, words, "normal"))
+                labels.append((*_beside(axis, along), 0.0, 0.0, words, "normal"))
             labels.append((*_beside(axis, 0), *NAME_PLACES[axis], shortened(name, 24), "bold"))
         keys = ("u", "v", "w", "front_u", "front_v", "aside", "height", "text", "style")
         self._labels.data = dict(zip(keys, map(list, zip(*labels, strict=True)), strict=True))

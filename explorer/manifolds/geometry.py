@@ -20,7 +20,7 @@ HELP = {
     EDGE_ON: "Along the selected cluster's flat, so that it shows as a line or a point.",
     MAP: "By the table's latitude and longitude.",
 }
-AXES = {2: ("Across", "Up"), 3: ("Across", "Back", "Up")}
+AXES = {1: ("Across",), 2: ("Across", "Up"), 3: ("Across", "Back", "Up")}
 TURN = 30
 """Degrees for each press of the button."""
 
@@ -36,10 +36,10 @@ class Points:
         views = views if self._axes > 1 else [COLUMNS]
         views += [EDGE_ON] * (axes == 2 == self._axes and result.count > 0)
         views = [MAP] * (self._degrees is not None) + views
-        self._view = choice(scene, "View", views, self._draw, key=f"view {axes}")
+        self._view = choice(scene, "View", views, self._draw, key=str(axes))
         self._columns = [
-            choice(scene, label, result.columns, self._draw, key=f"{label} {axes}", value=name)
-            for label, name in zip(AXES[max(self._axes, 2)], result.columns, strict=False)
+            choice(scene, label, result.columns, self._draw, key=str(axes), usual=place)
+            for place, label in enumerate(AXES[self._axes])
         ]
         self._few = "Three dimensions need three columns, and this table has fewer. " * (
             axes == 3 > self._axes

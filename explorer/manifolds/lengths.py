@@ -1,6 +1,7 @@
 """Plots of description lengths: against a cluster's dimension, against ε, and by part."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from bokeh.events import Tap
@@ -16,9 +17,10 @@ from bokeh.plotting import figure
 
 from engine.manifolds import ManifoldResult
 from engine.manifolds.clusters import BIT_PARTS, Cluster
+from engine.manifolds.kernels import Floats
 from explorer.manifolds.wording import cluster_title
 from explorer.workbench.palette import INK, Palette
-from explorer.workbench.plots import Plot, new_figure, on_tap, with_thousands
+from explorer.workbench.plots import Plot, empty, new_figure, on_tap, with_thousands
 
 RULES = {
     "The default code": "mdl",
@@ -28,7 +30,8 @@ RULES = {
 """The columns of `Cluster.lengths`, by what the page calls them."""
 EPSILON_FACTORS = {0.2: "dotted", 1: "solid", 5: "dashed"}
 """Curves are drawn at these multiples of the result's ε."""
-EPSILONS_A_DECADE = 6
+EPSILONS, FINEST_SHARE = 32, 3e-4
+"""How many ε are tried, from this share of the table's diagonal up to the whole of it."""
 PART_STYLES = {
     "model": (1.0, " "),
     "labels": (0.25, "/"),
@@ -45,6 +48,10 @@ def _add_legend(made: figure, items: list[LegendItem]) -> None:
         items=items, orientation="horizontal", location="left", spacing=14, glyph_width=28, **plain
     )
     made.add_layout(legend, "below")
+
+
+def _whole_numbers(axis: Any) -> None:
+    axis.ticker.update(min_interval=1, num_minor_ticks=0)
 
 
 def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
@@ -71,9 +78,7 @@ def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
         ring = {"size": 20 if now else 13, "fill_color": None, "line_width": 2.5 if now else 1.5}
         made.scatter(least["dimension"], least[rule], line_color=style["color"], **ring)
         items.append(LegendItem(label=f"ε = {epsilon:.2g}{' (now)' * now}", renderers=[line]))
-    made.xaxis.ticker.min_interval = 1
-    made.xaxis.ticker.num_minor_ticks = 0
-    made.yaxis.ticker.num_minor_ticks = 0
+    _whole_numbers(made.xaxis)
     made.x_range.range_padding = made.y_range.range_padding = 0.16
     with_thousands(made.yaxis)
     _add_legend(made, items)
@@ -82,36 +87,55 @@ def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
     )
 
 
-def epsilon_plot(
-    cluster: Cluster, rule: str, palette: Palette, choose: Callable[[float], None]
-) -> Plot:
-    """The dimension that a rule names for one cluster's rows, over a wide range of ε."""
-    result, colour = cluster.result, palette.colour(cluster.label)
-    whole = float(np.linalg.norm(result.space.widths))
-    low, high = min(result.epsilon / 2, whole / 3000), max(result.epsilon * 2, whole)
-    epsilons = np.geomspace(low, high, round(EPSILONS_A_DECADE * min(np.log10(high / low), 5)))
-    epsilons = np.union1d(epsilons, [result.epsilon])
-    named = np.array([cluster.lengths(epsilon)[rule].idxmin() for epsilon in epsilons])
-    made = new_figure(
-        "The dimension that ε gives it",
-        "error ε",
-        "dimension",
-        name="epsilons",
-        x_axis_type="log",
-        x_range=(low, high),
-        y_range=(-0.4, named.max() + 0.6),
-    )
-    made.styles = {"cursor": "pointer"}
-    made.vspan(x=[result.epsilon], color=INK, line_dash=[6, 4], line_width=2)
-    made.step(epsilons, named, mode="center", color=colour, line_width=3)
-    made.scatter([result.epsilon], named[epsilons == result.epsilon], color=colour, size=13)
-    made.xaxis.formatter = PrintfTickFormatter(format="%g")
-    made.yaxis.ticker.min_interval = 1
-    made.yaxis.ticker.num_minor_ticks = 0
-    made.on_event(Tap, lambda event: choose(float(f"{np.clip(event.x, low, high):.2g}")))
-    return Plot(
-        made, "Spread below ε is free. The dot is the present ε; click to search at another."
-    )
+class EpsilonPlot:
+    """The dimension that a rule names for one cluster's rows, over a wide range of ε.
+
+    The curve takes up to a second to `measure`, so the plot starts without it.
+    """
+
+    def __init__(self, cluster: Cluster, rule: str, palette: Palette) -> None:
+        self._cluster, self._rule = cluster, rule
+        now, colour = cluster.result.epsilon, palette.colour(cluster.label)
+        whole = float(np.linalg.norm(cluster.result.space.widths))
+        self._ends = min(now / 2, FINEST_SHARE * whole), max(2 * now, whole)
+        self._curve, named = empty("named-dimensions", "epsilon dimension"), self._named(now)
+        made = new_figure(
+            "The dimension that ε gives it",
+            "error ε",
+            "dimension",
+            name="epsilons",
+            x_axis_type="log",
+            x_range=self._ends,
+            y_range=(-0.4, named + 0.6),
+        )
+        made.styles = {"cursor": "pointer"}
+        made.vspan(x=[now], color=INK, line_dash=[6, 4], line_width=2)
+        made.line("epsilon", "dimension", source=self._curve, color=colour, line_width=3)
+        made.scatter([now], [named], color=colour, size=13)
+        made.xaxis.formatter = PrintfTickFormatter(format="%g")
+        _whole_numbers(made.yaxis)
+        self.plot = Plot(
+            made, "Spread below ε is free. The dot is at the present ε; click to move it."
+        )
+
+    def measure(self) -> dict[str, Floats]:
+        """The corners of the staircase. Each step is halfway between two of the ε tried."""
+        tried = np.union1d(np.geomspace(*self._ends, EPSILONS), [self._cluster.result.epsilon])
+        edges = np.concatenate([tried[:1], np.sqrt(tried[1:] * tried[:-1]), tried[-1:]])
+        named = np.array([self._named(epsilon) for epsilon in tried], float)
+        return {"epsilon": edges.repeat(2)[1:-1], "dimension": named.repeat(2)}
+
+    def show(self, corners: dict[str, Floats]) -> None:
+        self._curve.data = corners
+        self.plot.figure.y_range.end = corners["dimension"].max() + 0.6
+
+    def on_tap(self, choose: Callable[[float], None]) -> None:
+        self.plot.figure.on_event(
+            Tap, lambda tap: choose(float(f"{np.clip(tap.x, *self._ends):.2g}"))
+        )
+
+    def _named(self, epsilon: float) -> int:
+        return int(self._cluster.lengths(epsilon)[self._rule].to_numpy().argmin())
 
 
 class BitsPlot:

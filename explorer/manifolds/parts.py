@@ -41,14 +41,20 @@ def of_clusters(section: Section) -> Section:
 
 
 def choice(
-    scene: Scene, label: str, options: Sequence[str], changed: Callable[[], None], **more: Any
+    scene: Scene,
+    label: str,
+    options: Sequence[str],
+    changed: Callable[[], None],
+    *,
+    key: str = "",
+    usual: int = 0,
+    width: int = 206,
 ) -> Any:
-    """A drop-down list that keeps its value from one result to the next, under `key`."""
-    key, first = more.pop("key", label), more.pop("value", options[0])
-    remembered = scene.memory.get(key)
-    made = select(
-        label, list(options), value=remembered if remembered in options else first, **more
-    )
+    """A drop-down list that keeps its value from one result to the next. Lists that share a label
+    differ in `key`. At first it shows the option at `usual`."""
+    key += label
+    value = scene.memory[key] if scene.memory.get(key) in options else options[usual]
+    made = select(label, list(options), value=value, width=width, sizing_mode=None)
 
     def moved(event: Any) -> None:
         scene.memory[key] = event.new

@@ -2,14 +2,7 @@
 
 from engine.manifolds.clusters import Cluster
 from engine.manifolds.pictures import SHOWN
-
-
-def shortened(name: str, most: int) -> str:
-    return name if len(name) <= most else f"{name[: most - 1]}…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+from engine.words import counted
 
 
 def cluster_title(cluster: Cluster) -> str:
