@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 CHUNK_EVENTS = 400_000  # Some 10 ms of counting, in buffers that stay in the cache.
-CHUNKS_A_PAUSE = 8
+CHUNKS_A_PAUSE = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,8 @@ class Tally(NamedTuple):
     stops: Indices
     cells: NDArray[np.uint32]
     repeats: NDArray[np.float32]
+    events: Indices
+    """How many events each sequence codes: all but the missing, and those right after a gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,13 @@ class Batch:
         return len(self.members)
 
     @cached_property
-    def lengths(self) -> Indices:
-        """How many cells each member uses."""
-        return self.tally.stops[self.members] - self.tally.starts[self.members]
+    def ends(self) -> Indices:
+        """The running total of the members' entries in the tally."""
+        return np.cumsum(self.tally.stops[self.members] - self.tally.starts[self.members])
 
-    @cached_property
+    @property
     def entries(self) -> int:
-        return int(self.lengths.sum())
+        return int(self.ends[-1]) if len(self) else 0
 
     @cached_property
     def total(self) -> float:
@@ -100,8 +102,10 @@ class Counted:
     """One member a pattern, weighted by its number of sequences."""
     patterns: Indices
     """The pattern of each sequence."""
-    transitions: Indices
-    """How many events each sequence codes: all but the missing, and those right after a gap."""
+
+    @property
+    def transitions(self) -> Indices:
+        return self.batch.tally.events
 
     def weigh(self, weights: Floats) -> Batch:
         """The patterns, given a weight a sequence."""
@@ -169,7 +173,8 @@ def count(
     size = len(offsets) - 1
     room = offsets + np.arange(size + 1)  # Each sequence may need one more entry, for its end.
     starts, stops, transitions = np.empty((3, size), np.int64)
-    tally = Tally(starts, stops, np.empty(room[-1], np.uint32), np.empty(room[-1], np.float32))
+    entries = np.empty(room[-1], np.uint32), np.empty(room[-1], np.float32)
+    tally = Tally(starts, stops, *entries, transitions)
     hashes = np.empty(size, np.uint64)
 
     def tally_chunk(span: tuple[int, int]) -> tuple[Indices, NDArray[np.uint32]]:
@@ -201,4 +206,4 @@ def count(
     members[patterns] = np.arange(size)
     cells = Cells(*np.divmod(keys, n_states + has_end), n_states, has_end)
     batch = Batch(cells, tally, members, np.bincount(patterns).astype(float))
-    return Counted(batch, patterns, transitions)
+    return Counted(batch, patterns)

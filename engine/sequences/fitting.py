@@ -17,15 +17,17 @@ Work = Generator[float, None, T]
 """A computation that yields the effort it has just spent, so that its caller can pause.
 
 Effort is counted, never timed, so that runs repeat exactly. A unit is one tally entry against one
-vector of clusters, which takes a nanosecond or two.
+vector of clusters, which takes a few nanoseconds.
 """
 
-SLICE = 8e6  # The effort of one kernel call.
+SLICE = 4e6  # The effort of one kernel call.
 MEMBER_EFFORT = 16  # Sharing out a sequence, in entries.
-CELL_EFFORT = 30  # Estimating a cell, in entries.
-ROUND = 4  # EM iterations between two looks at the score.
-# A trial is dropped once this many more rounds like its last would still leave it behind.
-HOPE = 6
+CELL_EFFORT = 20  # Estimating a cell, in entries.
+CALL_EFFORT = 5e4  # The Python around a round of kernel calls.
+ROUND = 3  # EM iterations between two looks at the score.
+# A trial is dropped once this many more iterations like its last would still leave it behind.
+HOPE = 15
+MOMENTUM = 0.8  # EM creeps in a steady direction, so a round starts this far beyond the last.
 PRIOR_ROUNDS, PRIOR_TOLERANCE = 30, 0.005  # For a prior learnt from scratch; nats.
 
 
@@ -58,6 +60,18 @@ def finish(work: Generator[object, None, T]) -> T:
             return stop.value
 
 
+def metered(work: Work[T]) -> Work[tuple[T, float]]:
+    """The work's result, with all the effort that it took."""
+    spent = 0.0
+    while True:
+        try:
+            effort = next(work)
+        except StopIteration as stop:
+            return stop.value, spent
+        spent += effort
+        yield effort
+
+
 def together(works: Sequence[Work[T]]) -> Work[list[T]]:
     """Advance several pieces of work side by side, on the kernel threads."""
     results: dict[int, T] = {}
@@ -72,7 +86,7 @@ def together(works: Sequence[Work[T]]) -> Work[list[T]]:
         return effort
 
     while running := [index for index in range(len(works)) if index not in results]:
-        yield sum(each(advance, running[:4]))
+        yield sum(each(advance, running[:2]))
     return [results[index] for index in range(len(works))]
 
 
@@ -83,15 +97,17 @@ def effort_of(batch: Batch, n_clusters: int) -> float:
 
 
 def judging_effort(criterion: Criterion, fit: Fit) -> float:
-    return (1 + 4 * criterion.learns) * (fit.n_clusters + 2) * len(fit.cells) * CELL_EFFORT / LANES
+    passes = 8 if criterion.learns else 1  # Over the table, each about as slow as estimating it.
+    return CALL_EFFORT + passes * (fit.n_clusters + 2) * len(fit.cells) * CELL_EFFORT / LANES
 
 
 def _chunks(batch: Batch, logs: Floats) -> list[slice]:
     """Runs of members that each take a slice of effort, and more than their own table does."""
-    size = max(int(SLICE * LANES / logs.shape[1]), 2 * len(logs))
-    if batch.entries + MEMBER_EFFORT * len(batch) <= size:
+    pieces = effort_of(batch, logs.shape[1]) / SLICE
+    size = max(int(batch.entries / pieces), 2 * len(logs))
+    if batch.entries <= size:
         return [slice(None)]
-    return [slice(*span) for span in cut_by_size(np.cumsum(batch.lengths + MEMBER_EFFORT), size)]
+    return [slice(*span) for span in cut_by_size(batch.ends, size)]
 
 
 def _in_chunks(batch: Batch, logs: Floats) -> Work[tuple[Floats, float]]:
@@ -106,7 +122,7 @@ def _in_chunks(batch: Batch, logs: Floats) -> Work[tuple[Floats, float]]:
         for own, cost in each(count, chunks[first:last]):
             counts += own
             nats += cost
-        yield SLICE * (last - first)
+        yield effort_of(batch, logs.shape[1]) * (last - first) / len(chunks)
     return counts, nats
 
 
@@ -131,14 +147,20 @@ def run_em(batch: Batch, criterion: Criterion, fit: Fit, iterations: int) -> Wor
 def converge(batch: Batch, criterion: Criterion, fit: Fit, limits: Limits) -> Work[Fit]:
     """Alternate rounds of EM with scoring, until the score settles or cannot beat its rival."""
     stride = ROUND if effort_of(batch, fit.n_clusters) <= SLICE else 1
-    best = replace(fit, nats=math.inf)
+    best, coasting = replace(fit, nats=math.inf), False
     for first, last in spans(limits.iterations, stride):
         fit = criterion.judge((yield from run_em(batch, criterion, fit, last - first)))
         yield judging_effort(criterion, fit)
         gain = (best.nats - fit.nats) / (last - first)
-        best = fit if gain > 0 else best
-        if gain < limits.tolerance or best.nats - HOPE * ROUND * gain > limits.rival:
+        if gain <= 0 and coasting:  # It overshot.
+            fit, coasting = best, False
+            continue
+        before, best = best, fit if gain > 0 else best
+        if gain < limits.tolerance or best.nats - HOPE * gain > limits.rival:
             break
+        if coasting := math.isfinite(gain):
+            ahead = fit.counts + MOMENTUM * (fit.counts - before.counts)
+            fit = replace(fit, counts=np.maximum(ahead, fit.counts / 2))
     return best
 
 

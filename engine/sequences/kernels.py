@@ -108,7 +108,7 @@ def apportion(tally: Tally, members: Indices, logs: Floats, shares: Floats, nats
     With joint_k = ln weight_k + sum over cells of repeats * logs[cell, k], the cost is
     -ln sum_k exp(joint_k), and share k is exp(joint_k + cost).
     """
-    starts, stops, cells, repeats = tally
+    starts, stops, cells, repeats, _ = tally
     padded = logs.shape[1]
     for i in range(len(members)):
         first, last = np.uint64(starts[members[i]]), np.uint64(stops[members[i]])
@@ -141,7 +141,7 @@ def apportion(tally: Tally, members: Indices, logs: Floats, shares: Floats, nats
 @kernel
 def expect(tally: Tally, members: Indices, weights: Floats, logs: Floats, counts: Floats) -> float:
     """Add the members' expected counts to `counts`; return their weighted cost in nats."""
-    starts, stops, cells, repeats = tally
+    starts, stops, cells, repeats, _ = tally
     padded, sizes = logs.shape[1], len(logs) - 1
     shares, nats, total = np.empty((BLOCK, padded)), np.empty(BLOCK), 0.0
     for start in range(0, len(members), BLOCK):

@@ -8,12 +8,23 @@ import numpy as np
 from engine.parallel import kernel
 from engine.sequences.counting import Batch, Floats, Indices, Tally
 from engine.sequences.criteria import Criterion, Fit
-from engine.sequences.fitting import SLICE, Work, run_em
-from engine.sequences.kernels import coded_nats
+from engine.sequences.fitting import (
+    CALL_EFFORT,
+    CELL_EFFORT,
+    MEMBER_EFFORT,
+    SLICE,
+    Assignment,
+    Work,
+    run_em,
+    tally_by,
+)
 
 PASSES = 6  # Of a bisection; the EM that follows does the rest.
-PASS_EFFORT = 8  # A tally entry in a bisection, which takes a logarithm.
-BISECTED_ENTRIES = 3 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bisected on a sample.
+PASS_EFFORT = 2.5  # Of a tally entry in each of them.
+BISECTED_ENTRIES = 2 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bisected on a sample.
+BISECTION_STRENGTHS = (1, 30)  # Drawn afresh, so that a second try at a cluster finds another cut.
+MISFITS = 20  # At most; enough to outline a chain, and few enough to be mostly of one kind.
+TINY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,66 +40,54 @@ class Split:
 
 
 @kernel
-def _deal(
-    tally: Tally,
-    member: int,
-    sources: Indices,
-    amounts: tuple[float, float],
-    counts: Floats,
-    totals: Floats,
-) -> None:
-    """Add a member to both sides' cell `counts` and source `totals`, by two amounts."""
-    for side in range(2):
-        counts[-1, side] += amounts[side]
-    for j in range(tally.starts[member], tally.stops[member]):
-        cell = tally.cells[j]
-        for side in range(2):
-            counts[cell, side] += amounts[side] * tally.repeats[j]
-            totals[sources[cell], side] += amounts[side] * tally.repeats[j]
-
-
-@kernel
 def bisect(
-    tally: Tally,
-    members: Indices,
-    weights: Floats,
-    sources: Indices,
-    shares: Floats,
-    strength: float,
+    tally: Tally, members: Indices, weights: Floats, sources: Indices, strength: float
 ) -> tuple[Floats, float]:
     """Divide members between two chains; return the counts (cells + 1, 2) and the entropy.
 
-    `shares` holds each member's part in the second chain, and is updated member by member. Each
-    is judged by the others' counts alone: plain EM would let a long sequence vote for wherever it
-    already is. Both chains are smoothed towards their parent by `strength` counts a row.
+    The members start on alternate sides, and move one at a time. Each is judged by the others'
+    counts alone: plain EM would let a long sequence vote for wherever it already is. Both chains
+    are smoothed towards their parent by `strength` counts a row.
     """
-    counts, totals = np.zeros((len(sources) + 1, 2)), np.zeros((sources[-1] + 1, 2))
-    for i in range(len(members)):
-        amounts = weights[i] * (1 - shares[i]), weights[i] * shares[i]
-        _deal(tally, members[i], sources, amounts, counts, totals)
-    pseudocounts = np.empty(len(sources))
-    for cell in range(len(sources)):
-        total = totals[sources[cell], 0] + totals[sources[cell], 1]
-        pseudocounts[cell] = 1e-6 + strength * (counts[cell, 0] + counts[cell, 1]) / (total + 1e-6)
-    entropy = 0.0
-    for _ in range(PASSES):
+    starts, stops, cells, repeats, _ = tally
+    # The three columns are the two sides and the pseudocount.
+    counts, totals = np.zeros((len(sources) + 1, 3)), np.zeros((sources[-1] + 1, 2))
+    shares, entropy = np.zeros(len(members)), 0.0
+    for sweep in range(PASSES + 1):
         entropy = 0.0
         for i in range(len(members)):
-            member, old, one = members[i], shares[i], min(weights[i], 1.0)
-            _deal(tally, member, sources, (one * (old - 1), -one * old), counts, totals)
-            odds = math.log((counts[-1, 1] + 1) / (counts[-1, 0] + 1))
-            for j in range(tally.starts[member], tally.stops[member]):
-                cell = tally.cells[j]
-                source, extra = sources[cell], pseudocounts[cell]
-                second = (abs(counts[cell, 1]) + extra) * (totals[source, 0] + strength)
-                first = (abs(counts[cell, 0]) + extra) * (totals[source, 1] + strength)
-                odds += tally.repeats[j] * math.log(second / first)
-            new = shares[i] = 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
-            moved = weights[i] * (new - old)
-            _deal(
-                tally, member, sources, (one * (1 - old) - moved, one * old + moved), counts, totals
-            )
-            entropy -= weights[i] * (new * math.log(new) + (1 - new) * math.log(1 - new))
+            entries = range(np.uint64(starts[members[i]]), np.uint64(stops[members[i]]))
+            old, weight, own = shares[i], weights[i], min(weights[i], 1.0)
+            if sweep == 0:
+                new = float(i % 2)
+                first_gains, second_gains = weight * (1 - new), weight * new
+            else:
+                odds = math.log((counts[-1, 1] + 1) / (counts[-1, 0] + 1))
+                for j in entries:
+                    cell, source = cells[j], np.uint64(sources[cells[j]])
+                    in_first, in_second = own * repeats[j] * (1 - old), own * repeats[j] * old
+                    first = abs(counts[cell, 0] - in_first) + counts[cell, 2]
+                    second = abs(counts[cell, 1] - in_second) + counts[cell, 2]
+                    first *= totals[source, 1] - in_second + strength
+                    second *= totals[source, 0] - in_first + strength
+                    # The series of ln(second / first), which also bounds any one cell's say.
+                    z = (second - first) / (second + first)
+                    odds += repeats[j] * z * (2 + z * z * (2 / 3 + z * z * (2 / 5 + z * z)))
+                new = 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
+                entropy -= weight * (math.log(new) - (1 - new) * min(max(odds, -30.0), 30.0))
+                first_gains, second_gains = weight * (old - new), weight * (new - old)
+            shares[i] = new
+            counts[-1, 0] += first_gains
+            counts[-1, 1] += second_gains
+            for j in entries:
+                cell, source = cells[j], np.uint64(sources[cells[j]])
+                counts[cell, 0] += first_gains * repeats[j]
+                counts[cell, 1] += second_gains * repeats[j]
+                totals[source, 0] += first_gains * repeats[j]
+                totals[source, 1] += second_gains * repeats[j]
+        for line in range(len(sources) if sweep == 0 else 0):
+            total = totals[sources[line], 0] + totals[sources[line], 1] + TINY
+            counts[line, 2] = TINY + strength * (counts[line, 0] + counts[line, 1]) / total
     return counts, entropy
 
 
@@ -96,24 +95,18 @@ def propose_split(
     own: Batch, criterion: Criterion, fit: Fit, parent: int, rng: np.random.Generator
 ) -> Work[Split]:
     """Find a cut of the cluster at index `parent`, from its own members alone."""
-    scale = 1.0
-    if own.entries > BISECTED_ENTRIES:
-        scale = own.entries / BISECTED_ENTRIES
-        own = own.take(np.sort(rng.permutation(len(own))[: math.ceil(len(own) / scale)]))
-    own = own.take(rng.permutation(len(own)))
-    shares = np.arange(len(own)) % 2.0
-    strength = 10 ** rng.uniform(0, 1.5)
-    counts, entropy = bisect(
-        own.tally, own.members, own.weights, own.cells.sources, shares, strength
-    )
-    counts = np.maximum(counts, 0)[:, np.argsort(-counts[-1])].copy()
-    whole = counts.sum(1, keepdims=True)
-    fit = loosen(fit)
+    scale = max(own.entries / BISECTED_ENTRIES, 1)
+    own = own.take(rng.choice(len(own), math.ceil(len(own) / scale), replace=False))
+    strength = math.exp(rng.uniform(*np.log(BISECTION_STRENGTHS)))
+    counts, entropy = bisect(own.tally, own.members, own.weights, own.cells.sources, strength)
+    counts = np.maximum(counts.take(np.argsort(-counts[-1, :2]), axis=1), 0)
+    whole, fit = counts[:, :1] + counts[:, 1:], loosen(fit)
     before = criterion.score(criterion, replace(fit, counts=whole, entropy=0.0))
     after = criterion.score(criterion, replace(fit, counts=counts, entropy=entropy))
-    yield PASSES * PASS_EFFORT * own.entries + 60 * len(counts)
-    overall = (counts[-1, 1] + 1e-3) / (whole[-1, 0] + 2e-3)
-    share = (counts[:, 1] + 1e-3 * overall) / (whole[:, 0] + 1e-3)
+    yield PASSES * PASS_EFFORT * own.entries + CELL_EFFORT * len(counts) + CALL_EFFORT
+    # A cell that the members never use is shared as the members are.
+    overall = (counts[-1, 1] + TINY) / (whole[-1, 0] + 2 * TINY)
+    share = (counts[:, 1] + TINY * overall) / (whole[:, 0] + TINY)
     return Split(fit.ids[parent], share, (before - after) * scale if len(own) > 1 else -math.inf)
 
 
@@ -146,13 +139,16 @@ def split(fit: Fit, cut: Split) -> Fit:
     return grown
 
 
-def sprout(batch: Batch, fit: Fit, parent: int, member: int) -> Fit:
-    """Start a new cluster from one sequence, smoothed by a little of the cluster it is in."""
-    entries = slice(*(ends[batch.members[member]] for ends in batch.tally[:2]))
-    column = fit.counts[:, parent] * (2 / max(fit.sizes[parent], 2))
-    column[batch.tally.cells[entries]] += batch.tally.repeats[entries]
-    column[-1] = fit.sizes[parent] / 2
-    return add_cluster(fit, parent, column)
+def gather_misfits(batch: Batch, fit: Fit, places: Assignment) -> Work[tuple[Fit, int]]:
+    """Start a cluster from the members that cost most beyond what is usual in their own."""
+    events, labels = batch.tally.events[batch.members], places.labels
+    rates = np.bincount(labels, places.nats) / np.maximum(np.bincount(labels, events), 1)
+    excess = (places.nats - rates[labels] * events) / np.sqrt(events)
+    size = min(MISFITS, math.ceil(len(batch) / 50))
+    worst = np.sort(np.argpartition(-excess, size - 1)[:size])
+    yield float(MEMBER_EFFORT * len(batch))
+    column = yield from tally_by(batch.take(worst), np.zeros(size, np.int64), 1)
+    return add_cluster(fit, int(np.bincount(labels[worst]).argmax()), column[:, 0]), size
 
 
 def merge(fit: Fit, gone: int, kept: int) -> Fit:

@@ -12,7 +12,7 @@ import numpy as np
 from engine.parallel import kernel
 from engine.sequences.counting import Cells, Floats, Indices
 
-WEAKEST, STRONGEST = 1e-2, 1e6  # Beyond these a strength changes no estimate that matters.
+WEAKEST, STRONGEST = 1e-2, 1e9  # Beyond these a strength changes no estimate that matters.
 # Naming a strength in that range to within a factor of two.
 STRENGTH_NATS = math.log(math.log2(STRONGEST / WEAKEST))
 

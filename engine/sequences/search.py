@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 SEARCHES = {"guided": guided_search, "paper": random_search}
 MOST_CLUSTERS = 200
-STEP_EFFORT = 5 * SLICE  # Work between two steps, when a move takes longer than one.
+STEP_EFFORT = 4 * SLICE  # Work between two steps, when a move takes longer than one.
 
 
 class MarkovMixture(Search[Sequences, SequenceClusters]):
