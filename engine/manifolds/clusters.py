@@ -12,10 +12,10 @@ import pandas as pd
 from engine.errors import InputError
 from engine.manifolds.equations import Equation, equations
 from engine.manifolds.flats import Flat, Moments, distances, noun
-from engine.manifolds.kernels import Floats, Indices
+from engine.manifolds.kernels import Floats, Indices, bits_by_dimension
 from engine.manifolds.paper import Precision, Quantised
 from engine.manifolds.pictures import Patch
-from engine.manifolds.trials import Histogram, best_histograms
+from engine.manifolds.trials import Histogram, ranked_histograms
 
 if TYPE_CHECKING:
     from engine.manifolds.result import ManifoldResult
@@ -89,7 +89,7 @@ class Cluster:
         own = result.labels[sample.rows] == self.label
         # A stray would squeeze every other row into the first bin.
         reach = max(2 * np.quantile(apart, 0.95), apart.max(where=own, initial=0))
-        whole = best_histograms(apart[None, apart <= reach], 1, 1)[0][1]
+        _, whole = next(ranked_histograms(apart[apart <= reach][None], np.ones(1, np.int64)))
         own_bins = whole.edges[1:-1].searchsorted(apart[own], side="right")
         return whole, np.bincount(own_bins, minlength=len(whole.counts)).astype(float)
 
@@ -97,7 +97,7 @@ class Cluster:
         """Its rows' bits if it had each `dimension`: by the rule that names dimensions (`mdl`), by
         equation 6 (`points`) and by equation 8 (`population`). The paper's Figure 3."""
         code = replace(self.result.code, epsilon=epsilon or self.result.epsilon)
-        variances = Moments.of(self._points).principal_axes()[0] + code.blur
+        variances = Moments.of(self._points).principal_axes()[0] / code.blur + 1
         count = min(len(variances), max(MOST_DIMENSIONS, self.dimension + 4))
         given = self.result.settings
         precision = Precision(given["model_precision"], given["data_precision"])
@@ -105,7 +105,7 @@ class Cluster:
         return pd.DataFrame(
             {
                 "dimension": range(count),
-                "mdl": self.size * code.bits_by_dimension(variances)[:count],
+                "mdl": self.size * bits_by_dimension(variances)[:count],
                 "points": [form.points_length(self.size, precision) for form in forms],
                 "population": [form.population_length(self.size, precision) for form in forms],
             }

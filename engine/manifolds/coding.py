@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.manifolds.flats import Flat, Moments, evaluate_forms
-from engine.manifolds.kernels import Floats, Indices, cheapest, shortest_rank
+from engine.manifolds.kernels import Floats, Indices, bits_by_dimension, cheapest, shortest_rank
 
 BITS_A_HALF_NAT = 0.5 / math.log(2)
 GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
@@ -21,9 +21,6 @@ GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
 DIVISION_SURCHARGE = 0.15
 """Halving an evenly filled flat saves just the one bit a point that the labels cost, and rounder
 pieces a little more. Charging this much extra for telling clusters apart keeps such a flat whole."""
-ON_MANIFOLD_PREMIUM = 0.5
-"""Bits a point that an axis must save to count as a dimension. It is what sending a bell-shaped
-spread evenly over ±3 deviations wastes, and makes a line of what is 2.4 times as long as wide."""
 FREEDOM = 4
 """Degrees of freedom of a heavy tail: the usual choice for a robust fit."""
 REWEIGHTINGS, REWEIGHTED_BITS = 4, 0.2
@@ -44,9 +41,13 @@ class Fit:
     """A flat with what it costs, on the points that it was fitted to."""
 
     flat: Flat
-    count: int
+    moments: Moments
     model_bits: float
     data_bits: float
+
+    @property
+    def count(self) -> int:
+        return self.moments.count
 
     @property
     def bits(self) -> float:
@@ -100,12 +101,12 @@ class Code:
         ranks = lowest, max(min(self.max_rank, count - 2), lowest)
         rank, shared, model_bits = shortest_rank(variances, count, self.origin_variance, *ranks)
         if dimension is None:
-            dimension = int(self.bits_by_dimension(variances)[: rank + 1].argmin())
+            dimension = int(bits_by_dimension(variances / self.blur)[: rank + 1].argmin())
         flat = Flat(moments.mean, axes[:rank].copy(), variances[:rank], shared, dimension)
         model_bits += math.log2(
             4 * len(variances)
         )  # Its rank, its tail, and that there is one more.
-        return Fit(flat, moments.count, model_bits, moments.count * self.typical_bits(flat))
+        return Fit(flat, moments, model_bits, moments.count * self.typical_bits(flat))
 
     def fit(self, points: Floats, start: Flat | None = None, dimension: int | None = None) -> Fit:
         """The same with either kind of tail. `start` is a flat that nearly fits already."""
@@ -113,47 +114,34 @@ class Code:
         if start is None:
             gaussian = self.fit_moments(Moments.of(points), dimension)
             start = gaussian.flat
-        radii, space = self.radii(points, [start])[0], points.shape[1]
+        radii, count, half_space = self.radii(points, [start])[0], len(points), points.shape[1] / 2
         # Each tail is judged at the scale that suits it: the mean radius, or the typical one.
-        mean, typical = radii.mean() / space, math.exp(np.log(radii).mean()) / space
-        radii /= typical
-        excess = self._heavy_bits(radii).mean() + space * math.log2(typical) / 2
-        if excess >= space * math.log2(mean) / 2:
+        mean, typical = radii.sum() / count, math.exp(np.log(radii).sum() / count)
+        radii *= 2 * half_space / typical
+        gain = half_space * math.log2(mean / typical) - self._heavy_bits(radii).sum() / count
+        if gain <= 0:
             return gaussian or self.fit_moments(Moments.of(points), dimension)
-        bits = self.typical_bits(start) + excess
+        bits = self.typical_bits(start) + half_space * math.log2(mean / (2 * half_space)) - gain
         for _ in range(REWEIGHTINGS):
             fit = self.fit_moments(Moments.of(points, tail_weights(radii)), dimension)
-            radii = self.radii(points, [fit.flat])[0]
-            earlier, bits = bits, self.typical_bits(fit.flat) + self._heavy_bits(radii).mean()
+            flat = replace(fit.flat, heavy=True)
+            radii = self.radii(points, [flat])[0]
+            earlier, bits = bits, float(self.point_bits(flat, radii).sum()) / count
             if earlier - bits < REWEIGHTED_BITS:
                 break
-        return replace(fit, flat=replace(fit.flat, heavy=True), data_bits=len(points) * float(bits))
-
-    def bits_by_dimension(self, variances: Floats) -> Floats:
-        """(D,): bits a point with one spread along a manifold of each dimension and one across it.
-
-        The least of them is the dimension that a person would name, however unequal the thin axes.
-        """
-        on = np.arange(len(variances))
-        off = len(variances) - on
-        along = np.maximum((variances.cumsum() - variances) / np.maximum(on, 1), self.blur)
-        across = variances[::-1].cumsum()[::-1] / off
-        both = on * np.log2(along / self.blur) + off * np.log2(across / self.blur)
-        return both / 2 + ON_MANIFOLD_PREMIUM * on
+        return Fit(flat, replace(fit.moments, mass=count), fit.model_bits, count * bits)
 
     def typical_bits(self, flat: Flat) -> float:
         """What a point takes in a Gaussian flat, on average."""
-        shared = (len(self.widths) - len(flat.axes)) * math.log2(flat.shared_variance / self.blur)
-        return float(np.log2(flat.variances / self.blur).sum() + shared) / 2
+        return (flat.log_volume - len(self.widths) * math.log2(self.blur)) / 2
 
     def radii(self, points: Floats, flats: Sequence[Flat]) -> Floats:
         """(flats, points): the mean squared Mahalanobis distance of each point once blurred."""
-        weights = [flat.shared_variance / flat.variances - 1 for flat in flats]
         origins, axes = [flat.origin for flat in flats], [flat.axes for flat in flats]
-        radii = evaluate_forms(points, origins, axes, np.concatenate([np.empty(0), *weights]))
-        for row, weight, flat in zip(radii, weights, flats, strict=True):
-            row += self.blur * (len(self.widths) + weight.sum())
-            row /= flat.shared_variance
+        radii = evaluate_forms(points, origins, axes, [flat.weights for flat in flats])
+        for row, flat in zip(radii, flats, strict=True):
+            row *= 1 / flat.shared_variance
+            row += self.blur * flat.total_precision
         return radii
 
     def point_bits(self, flat: Flat, radii: Floats) -> Floats:

@@ -9,6 +9,7 @@ from engine.manifolds.flats import noun
 from engine.manifolds.mixture import OUTLIER, SETTLED_BITS, Mixture
 from engine.manifolds.moves import Move, division, reduction, reductions
 from engine.manifolds.pictures import Event
+from engine.words import counted
 
 MAX_ROUNDS, MAX_DETOURS = 40, 60
 PASSES = 12
@@ -55,9 +56,7 @@ class Descent:
         reason = f"The count is fixed at {count}. "
         while len(self.mixture.fits) > count:
             yield self._take(
-                reduction(
-                    self.mixture, next(s for _, s in reductions(self.mixture) if OUTLIER not in s)
-                ),
+                reduction(self.mixture, reductions(self.mixture)[0][1]),
                 True,
                 reason,
             )
@@ -125,17 +124,13 @@ class Descent:
         """Make every merge and deletion that pays, and try `hopes` that might once settled."""
         touched: set[int] = set()
         for added, subjects in reductions(self.mixture):
-            if (
-                not self.mixture.fits
-                or touched & set(subjects)
-                or not {OUTLIER, *self.mixture.fits} >= set(subjects)
-            ):
+            if touched & set(subjects) or not self.mixture.fits.keys() >= set(subjects):
                 continue
             if added >= 0 and (hopes := hopes - 1) < 0:
                 break
-            move = reduction(self.mixture, subjects)
-            move = replace(move, after=move.after.settled(min(self._passes_a_step(), 3)))
-            kept = move.after.bits < self.mixture.bits
+            move, goal = reduction(self.mixture, subjects), self.mixture.bits
+            move = replace(move, after=move.after.settled(min(self._passes_a_step(), 3), goal=goal))
+            kept = move.after.bits < goal
             touched.update(subjects * kept)
             yield self._take(move, kept)
 
@@ -146,8 +141,10 @@ class Descent:
             saved = before.bits - self.mixture.bits
             if saved < SETTLED_BITS:
                 return
-            moved = np.count_nonzero(before.labels != self.mixture.labels)
-            sentence = f"Moving {moved:,} points to where they cost least saves {saved:,.0f} bits."
+            moved = int(np.count_nonzero(before.labels != self.mixture.labels))
+            sentence = (
+                f"Reassigning {counted(moved, 'point')} and refitting saves {saved:,.0f} bits."
+            )
             yield Event.of("refit", sentence, self.mixture)
 
     def _detour(
@@ -190,9 +187,7 @@ class Descent:
         yield self._take(move, True)
         yield from self._settle(count + 1)
         wider = self.mixture
-        cheapest = next(
-            s for _, s in reductions(wider) if set(s) - set(move.subjects) and OUTLIER not in s
-        )
+        cheapest = next(s for _, s in reductions(wider) if set(s) - set(move.subjects))
         yield self._take(reduction(wider, cheapest), True)
         yield from self._settle(count)
         # Even labels reward halving any large cluster, which is no reason to lose a real small one.

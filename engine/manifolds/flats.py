@@ -1,12 +1,16 @@
 """Flats, the summaries of points that they are fitted to, and distances to them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from engine.manifolds.kernels import Floats, Indices, mean_and_covariance, quadratic_forms
 
+Arrays = Sequence[Floats] | Floats
 NOUNS = ("ball", "line", "plane")
 
 
@@ -61,20 +65,38 @@ class Flat:
     def basis(self) -> Floats:
         return self.axes[: self.dimension]
 
+    @cached_property
+    def log_volume(self) -> float:
+        """log₂ of the covariance's determinant."""
+        others = len(self.origin) - len(self.axes)
+        return sum(map(math.log2, self.variances.tolist())) + others * math.log2(
+            self.shared_variance
+        )
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Those of `quadratic_forms` that give the Mahalanobis distance, times the shared variance."""
+        return self.shared_variance / self.variances - 1
+
+    @cached_property
+    def total_precision(self) -> float:
+        """The trace of the inverse covariance."""
+        return (len(self.origin) + sum(self.weights.tolist())) / self.shared_variance
+
 
 def evaluate_forms(
-    points: Floats, origins: Sequence[Floats] | Floats, axes: Sequence[Floats], weights: Floats
+    points: Floats, origins: Arrays, axes: Arrays, weights: Sequence[Floats]
 ) -> Floats:
-    """`quadratic_forms` for one origin and one array of axes a form."""
-    space = points.shape[1]
-    offsets = np.cumsum([0, *map(len, axes)])
-    stacked = np.ascontiguousarray(np.concatenate([np.empty((0, space)), *axes]))
-    return quadratic_forms(points, np.array(origins).reshape(-1, space), stacked, weights, offsets)
+    """`quadratic_forms`, given each form's own arrays."""
+    if not weights:
+        return np.empty((0, len(points)))
+    offsets = np.array([0, *accumulate(map(len, weights))])
+    stacked = np.ascontiguousarray(np.concatenate(axes))
+    return quadratic_forms(points, np.array(origins), stacked, np.concatenate(weights), offsets)
 
 
-def distances(
-    points: Floats, origins: Sequence[Floats] | Floats, bases: Sequence[Floats]
-) -> Floats:
+def distances(points: Floats, origins: Arrays, bases: Arrays) -> Floats:
     """(flats, points): the distance to each flat, given its origin and orthonormal basis."""
-    squares = evaluate_forms(points, origins, bases, np.full(sum(map(len, bases)), -1.0))
+    minus_ones = np.full(points.shape[1], -1.0)
+    squares = evaluate_forms(points, origins, bases, [minus_ones[: len(basis)] for basis in bases])
     return np.sqrt(squares, out=squares)

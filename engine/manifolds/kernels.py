@@ -16,6 +16,9 @@ Indices = NDArray[np.int64]
 
 TILE = 64
 """Points a tile: 64 columns of them fill a 32 KB first-level cache."""
+ON_MANIFOLD_PREMIUM = 0.5
+"""Bits a point that an axis must save to count as a dimension. It is what sending a bell-shaped
+spread evenly over ±3 deviations wastes, and makes a line of what is 2.4 times as long as wide."""
 
 
 @kernel
@@ -104,6 +107,24 @@ def mean_and_covariance(points: Floats, weights: Floats) -> tuple[Floats, Floats
 
 
 @kernel
+def bits_by_dimension(variances: Floats) -> Floats:
+    """(D,): bits a point with one spread along a manifold of each dimension, and one across it.
+
+    variances (D,) are falling, in units of the blur and so at least 1. The least of these lengths
+    is at the dimension that a person would name, however unequal the thin axes are.
+    """
+    space = len(variances)
+    bits, along, across = np.empty(space), 0.0, 0.0
+    for on in range(space - 1, -1, -1):
+        across += variances[on]
+        bits[on] = (space - on) * math.log2(across / (space - on)) / 2
+    for on in range(1, space):
+        along += variances[on - 1]
+        bits[on] += on * (math.log2(along / on) / 2 + ON_MANIFOLD_PREMIUM)
+    return bits
+
+
+@kernel
 def shortest_rank(
     variances: Floats, count: int, prior: float, lowest: int, highest: int
 ) -> tuple[int, float, float]:
@@ -180,11 +201,11 @@ def _side(mass: float, first: float, second: float, total: float) -> tuple[float
 
 
 @kernel
-def minimum_error_cuts(counts: Floats, least: int) -> tuple[Floats, Floats, Floats]:
+def minimum_error_cuts(counts: Floats, least: Indices) -> tuple[Floats, Floats, Floats]:
     """Kittler and Illingworth's threshold of each histogram in counts (T, bins).
 
     J(t) = 1 + 2 Σ P ln(s / P) over the two sides of a cut before bin t. Returns J (T, bins), the
-    cut (T,) at its deepest interior minimum with `least` points below it, in bins, and that cut's
+    cut (T,) at its deepest interior minimum with `least` (T,) points below it, in bins, and that cut's
     goodness (T,): depth × |μ₁ - μ₂| / √(s₁² + s₂²), or 0 where there is no such minimum.
     """
     trials, bins = counts.shape
@@ -209,7 +230,7 @@ def minimum_error_cuts(counts: Floats, least: int) -> tuple[Floats, Floats, Floa
             second += row[t] * t * t
         deepest = 0.0
         for t in range(1, bins - 1):
-            if curve[t] >= curve[t - 1] or below[t] < least:
+            if curve[t] >= curve[t - 1] or below[t] < least[trial]:
                 continue
             left = right = end = t
             while left > 0 and curve[left - 1] >= curve[left]:

@@ -105,15 +105,16 @@ class Mixture:
         choice = self.code.assign(self.costs, self.counts)
         return self.relabelled(np.array([*self.fits, OUTLIER])[choice])
 
-    def settled(self, passes: int, floor: int = 0) -> "Mixture":
-        """Reassigned and refitted while that pays and leaves `floor` clusters."""
+    def settled(self, passes: int, floor: int = 0, goal: float = math.inf) -> "Mixture":
+        """Reassigned and refitted while that pays, leaves `floor` clusters, and may yet bring the
+        bits under `goal`."""
         current = self
-        for _ in range(passes):
+        for left in reversed(range(passes)):
             following = current.reassigned()
             saved = current.bits - following.bits
             if saved <= 0 or len(following.fits) < floor:
                 break
             current = following
-            if saved < SETTLED_BITS:
+            if saved < SETTLED_BITS or current.bits - left * saved > goal:
                 break
         return current

@@ -1,34 +1,23 @@
 """Candidate changes to a mixture: dividing one of its classes, or doing without a cluster."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.manifolds.flats import Moments
-from engine.manifolds.kernels import Floats
+from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.mixture import OUTLIER, Mixture
-from engine.manifolds.trials import (
-    Cut,
-    Trial,
-    best_histograms,
-    best_trials,
-    draw_flats,
-    neighbourhoods,
-)
+from engine.manifolds.trials import Trial, cross_cuts, flat_trials
 
-PATCHES, DRAWS = 8, 3
-"""Flats tried at each dimension: through a point's neighbours, and through uniform draws."""
-TRIAL_DIMENSIONS = (0, 1, 2, 3, 4, 6, 9)
-"""A flat of a dimension in between shows up as the next one; refitting finds its own."""
-NEIGHBOURS = 20
-FINALISTS = 3
-"""Trials whose two sides are priced."""
-CROSS_CUTS, CROSS_AXES = 2, 8
-"""Cuts across a cluster that are priced, of those along this many leading axes."""
 REFINED, REFINING_PASSES = 2, 8
 """The cheapest proposals that are reassigned and refitted, and how often at most."""
 MERGE_PARTNERS = 2
+"""A cluster is priced for merging with those where its points would cost least."""
+FAR, NEAR = 0, 1
+"""The labels of the two sides while a class is being divided."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +25,7 @@ class Move:
     kind: str
     after: Mixture
     subjects: tuple[int, ...]
-    """The class acted on, then the one that it gives to or takes from."""
+    """The class acted on, then any that it gives to or takes from."""
     trial: Trial | None = None
 
 
@@ -47,38 +36,53 @@ def division(
 
     Unless `forced`, the far side of a cluster may become outliers instead.
     """
-    rows = mixture.members(label)
-    remains = OUTLIER if label == OUTLIER else 0
-    needed = 1 if label == OUTLIER else 2
-    if len(rows) < needed * mixture.least:
+    rows, parts = mixture.members(label), 1 if label == OUTLIER else 2
+    if len(rows) < parts * mixture.least:
         return None
     elsewhere = 0 if label == OUTLIER else int(mixture.counts[0])
-    pool = Mixture.of_outliers(mixture.points[rows], mixture.code, mixture.least, elsewhere)
-    trials = _flat_trials(pool, rng)
+    pool = whole = Mixture.of_outliers(mixture.points[rows], mixture.code, mixture.least, elsewhere)
+    trials = flat_trials(pool.points, pool.code.max_rank, pool.least, rng)
     if label != OUTLIER:
-        trials += _cross_cuts(pool, Moments.of(pool.points).principal_axes()[1])
-    proposals = [(pool.relabelled(np.where(t.near, 1, remains)), t) for t in trials]
-    if label == OUTLIER:
-        proposals.append((pool.relabelled(np.ones(len(rows), np.int64)), trials[0]))
-    elif not forced:
-        proposals += [
-            (p.relabelled(np.where(t.near, 1, OUTLIER)), t) for p, t in proposals[:FINALISTS]
-        ]
-    if forced:
-        proposals = [(p, t) for p, t in proposals if len(p.fits) == needed]
-    proposals.sort(key=lambda proposal: proposal[0].bits)
-    refined = [(p.settled(REFINING_PASSES, needed * forced), t) for p, t in proposals[:REFINED]]
+        whole = replace(pool, labels=np.full(len(rows), FAR), fits={FAR: mixture.fits[label]})
+        trials += cross_cuts(pool.points, pool.least)
+    far_sides = [OUTLIER] if label == OUTLIER else [FAR] if forced else [FAR, OUTLIER]
+    proposals = [(*_proposal(pool, trial.near, far_sides), trial) for trial in trials]
+    if label == OUTLIER:  # All of them as one cluster, for later divisions to take apart.
+        proposals.append((*_proposal(pool, np.ones(len(rows), bool), far_sides), trials[0]))
+    goal, refined = math.inf if forced else whole.bits, []
+    for _, labels, trial in sorted(proposals, key=lambda proposal: proposal[0])[:REFINED]:
+        divided = pool.relabelled(labels).settled(REFINING_PASSES, parts * forced, goal)
+        if len(divided.fits) >= parts * forced:
+            refined.append((divided, trial))
+            if not forced and divided.bits < goal:
+                break
     if not refined:
         return None
-    best, trial = min(refined, key=lambda proposal: proposal[0].bits)
-    return _graft(mixture, label, best, trial)
+    return _graft(mixture, label, *min(refined, key=lambda pair: pair[0].bits))
+
+
+def _proposal(
+    pool: Mixture, near: NDArray[np.bool_], far_sides: list[int]
+) -> tuple[float, Indices]:
+    """The labels that these near points suggest, and their bits if no tail is heavy."""
+    options, sides = [], {NEAR: near, FAR: ~near}
+    fits = {
+        side: pool.code.fit_moments(Moments.of(pool.points[sides[side]]))
+        for side in {NEAR, *far_sides} - {OUTLIER}
+        if np.count_nonzero(sides[side]) >= pool.least
+    }
+    for far in far_sides:
+        kept = {side: fit for side, fit in fits.items() if side in (NEAR, far)}
+        whole = len(kept) == 1 + (far == FAR)
+        options.append((replace(pool, fits=kept).bits if whole else math.inf, far))
+    bits, far = min(options)
+    return bits, np.where(near, NEAR, far)
 
 
 def _graft(mixture: Mixture, label: int, parts: Mixture, trial: Trial) -> Move:
     """Put a divided class back. Of two parts, the larger keeps the cluster's id."""
-    new = mixture.free_label()
+    new, names = mixture.free_label(), np.full(3, OUTLIER)
     by_size = sorted(parts.fits, key=lambda part: -parts.fits[part].count)
-    names = np.full(3, OUTLIER)
     fits = {other: fit for other, fit in mixture.fits.items() if other != label}
     for part, name in zip(by_size, [new] if label == OUTLIER else [label, new], strict=False):
         names[part], fits[name] = name, parts.fits[part]
@@ -89,65 +93,32 @@ def _graft(mixture: Mixture, label: int, parts: Mixture, trial: Trial) -> Move:
     return Move("trial" if label == OUTLIER else "split", after, (label, new), trial)
 
 
-def _flat_trials(pool: Mixture, rng: np.random.Generator) -> list[Trial]:
-    points, limit = pool.points, pool.code.max_rank
-    patches = neighbourhoods(points, PATCHES, min(NEIGHBOURS, max(len(points) // 4, 3)), rng)
-    centres = patches.mean(1)
-    local_axes = np.linalg.svd(patches - centres[:, None], full_matrices=False)[2]
-    dimensions = sorted({min(d, limit, local_axes.shape[1]) for d in TRIAL_DIMENSIONS})
-    drawn_origins, drawn_axes = draw_flats(points, dimensions[-1], DRAWS, rng)
-    seeds = [*zip(centres, local_axes, strict=True), *zip(drawn_origins, drawn_axes, strict=True)]
-    origins = [origin for origin, _ in seeds for _ in dimensions]
-    bases = [axes[:dimension] for _, axes in seeds for dimension in dimensions]
-    return best_trials(points, origins, bases, pool.least, FINALISTS)
-
-
-def _cross_cuts(pool: Mixture, axes: Floats) -> list[Trial]:
-    """Trials of the hyperplanes that touch a cluster at the end of one of its principal axes.
-
-    They part what lies side by side, such as close parallel lines, which no flat's tube does.
-    """
-    along = np.einsum("ad,nd->an", axes[:CROSS_AXES], pool.points, order="C")
-    ends = along.argmin(1)
-    along -= along.min(1, keepdims=True)
-    return [
-        Trial(
-            Cut(pool.points[ends[a]].copy(), np.delete(axes, a, 0), h.threshold),
-            h,
-            along[a] < h.threshold,
-        )
-        for a, h in best_histograms(along, pool.least, CROSS_CUTS)
-    ]
-
-
 def reductions(mixture: Mixture) -> list[tuple[float, tuple[int, ...]]]:
-    """Each deletion and each likely merge, cheapest first: the bits it adds, and its clusters."""
+    """Each deletion and likely merge, cheapest first: roughly the bits it adds, and its clusters."""
     return sorted(_priced_reductions(mixture))
 
 
 def _priced_reductions(mixture: Mixture) -> Iterator[tuple[float, tuple[int, ...]]]:
-    labels, prices, code, counts = (
-        list(mixture.fits),
-        _prices(mixture),
-        mixture.code,
-        mixture.counts,
-    )
-    pairs = set()
-    for k, label in enumerate(labels):
+    ids, prices, code, counts = list(mixture.fits), _prices(mixture), mixture.code, mixture.counts
+    charges, pairs = code.label_bits(counts), set()
+    for k, label in enumerate(ids):
         own = prices[:, mixture.members(label)]
         paid = own[k].sum() + mixture.fits[label].model_bits
         own[k] = np.inf
         others = np.delete(counts, k + 1)
-        freed = others @ (np.delete(code.label_bits(counts), k + 1) - code.label_bits(others))
+        freed = others @ (np.delete(charges, k + 1) - code.label_bits(others))
         yield float(own.min(0).sum() - paid - freed), (label,)
-        partners = np.argsort(own[:-1].mean(1), kind="stable")[
-            : min(MERGE_PARTNERS, len(labels) - 1)
-        ]
-        pairs |= {(min(label, labels[j]), max(label, labels[j])) for j in partners}
-    if labels and counts[0]:
-        pairs.add((OUTLIER,))
+        partners = np.argsort(own[:-1].sum(1), kind="stable")[: min(MERGE_PARTNERS, len(ids) - 1)]
+        pairs |= {(min(label, ids[j]), max(label, ids[j])) for j in partners}
     for pair in pairs:
-        yield reduction(mixture, pair).after.bits - mixture.bits, pair
+        first, second = (mixture.fits[label] for label in pair)
+        merged = code.fit_moments(first.moments + second.moments)
+        # The moments of a heavy-tailed cluster know nothing of its tails, so the merger keeps them.
+        tails = sum(
+            fit.data_bits - fit.count * code.typical_bits(fit.flat) for fit in (first, second)
+        )
+        fits = {label: fit for label, fit in mixture.fits.items() if label not in pair}
+        yield replace(mixture, fits=fits | {pair[0]: merged}).bits + tails - mixture.bits, pair
 
 
 def reduction(mixture: Mixture, subjects: tuple[int, ...]) -> Move:
@@ -159,7 +130,7 @@ def reduction(mixture: Mixture, subjects: tuple[int, ...]) -> Move:
         return Move("merge", mixture.relabelled(labels), (kept, gone))
     rows, names = mixture.members(subjects[0]), np.array([*mixture.fits, OUTLIER])
     others = names != subjects[0]
-    labels[rows] = names[others][_prices(mixture)[others][:, rows].argmin(0)]
+    labels[rows] = names[others][_prices(mixture)[:, rows][others].argmin(0)]
     return Move("delete", mixture.relabelled(labels), subjects)
 
 

@@ -12,7 +12,7 @@ from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.mixture import OUTLIER, Mixture
 from engine.manifolds.paper import Precision, Quantised
 from engine.manifolds.pictures import Event
-from engine.manifolds.trials import Cut, Trial, best_trials, draw_flats
+from engine.manifolds.trials import Cut, Trial, draw_flats, ranked_trials
 from engine.parallel import each, spans
 
 MISS_RATE = 1e-4
@@ -119,9 +119,9 @@ class Peeling:
         for start, stop in spans(count, BATCH_TRIALS * STEP_BATCHES):
             sizes = [end - begin for begin, end in spans(stop - start, BATCH_TRIALS)]
             batches = [draw_flats(points, dimension, size, self.rng) for size in sizes]
-            leaders += each(lambda flats: best_trials(judges, *flats, fewest)[0], batches)
+            leaders += each(lambda flats: next(ranked_trials(judges, *flats, fewest)), batches)
             cut = max(leaders, key=lambda trial: trial.histogram.goodness).cut
-            best = best_trials(points, [cut.origin], [cut.basis], least)[0]
+            best = next(ranked_trials(points, [cut.origin], [cut.basis], least))
             goodness, near = best.histogram.goodness, np.count_nonzero(best.near)
             passed = bool(goodness >= rules.goodness_bound and least <= near < len(rows))
             verdict = (

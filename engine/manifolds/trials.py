@@ -1,16 +1,25 @@
 """LMCLUS trials: guess a flat, histogram the distances to it, and look for a valley."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.manifolds.flats import distances
-from engine.manifolds.kernels import Floats, histograms, minimum_error_cuts
+from engine.manifolds.flats import Arrays, Moments, distances
+from engine.manifolds.kernels import Floats, Indices, histograms, minimum_error_cuts
 
 POINTS_A_BIN = 6
 FEWEST_BINS, MOST_BINS = 12, 100
+PATCHES, NEIGHBOURS, DRAWS = 8, 20, 3
+"""Flats tried at each dimension: through patches of so many neighbours, and through draws."""
+TRIAL_DIMENSIONS = (0, 1, 2, 3, 4, 6, 9)
+"""A flat of a dimension in between shows up as the next one; refitting finds its own."""
+FINALISTS, SAME_SIDE = 3, 0.1
+"""Trials that go on to be priced. Near sides that differ by less than this share count as one."""
+CROSS_CUTS, CROSS_AXES = 2, 8
+"""Cuts across a cluster that are priced, of those along this many leading axes."""
 DEGENERATE = 1e-9
 """A drawn point this close to the span of the earlier ones, relatively, adds no direction."""
 
@@ -47,35 +56,68 @@ class Trial:
     near: NDArray[np.bool_]
 
 
-def best_histograms(values: Floats, least: int, keep: int) -> list[tuple[int, Histogram]]:
-    """The `keep` rows of values (T, n) with the best valleys, best first, by their index."""
+def ranked_histograms(values: Floats, least: Indices) -> Iterator[tuple[int, Histogram]]:
+    """Each row of values (T, n) by its index, best valley first, with `least` (T,) below a cut."""
     bins = min(max(values.shape[1] // POINTS_A_BIN, FEWEST_BINS), MOST_BINS)
     lows = values.min(1)
     widths = np.maximum((values.max(1) - lows) / bins, np.finfo(float).tiny)
     counts = histograms(values, lows, widths, bins)
     curves, cuts, goodness = minimum_error_cuts(counts, least)
-
-    def histogram(t: int) -> Histogram:
+    for t in np.argsort(-goodness, kind="stable").tolist():
         edges = lows[t] + widths[t] * np.arange(bins + 1)
         threshold = lows[t] + widths[t] * cuts[t] if goodness[t] > 0 else np.median(values[t])
-        return Histogram(edges, counts[t].copy(), curves[t].copy(), float(threshold), goodness[t])
-
-    return [(t, histogram(t)) for t in np.argsort(-goodness, kind="stable")[:keep].tolist()]
+        yield t, Histogram(edges, counts[t].copy(), curves[t].copy(), float(threshold), goodness[t])
 
 
-def best_trials(
-    points: Floats,
-    origins: Sequence[Floats] | Floats,
-    bases: Sequence[Floats],
-    least: int,
-    keep: int = 1,
-) -> list[Trial]:
-    """Of these flats, the `keep` that best part at least `least` near points from the others."""
+def ranked_trials(points: Floats, origins: Arrays, bases: Arrays, least: int) -> Iterator[Trial]:
+    """These flats, by how well they part at least `least` near points from the others."""
     values = distances(points, origins, bases)
-    return [
-        Trial(Cut(origins[t].copy(), bases[t].copy(), h.threshold), h, values[t] < h.threshold)
-        for t, h in best_histograms(values, least, keep)
-    ]
+    # The points that a flat was drawn through lie on it, and prove nothing.
+    fewest = np.array([max(least, len(basis) + 2) for basis in bases])
+    for t, histogram in ranked_histograms(values, fewest):
+        cut = Cut(origins[t].copy(), bases[t].copy(), histogram.threshold)
+        yield Trial(cut, histogram, values[t] < cut.threshold)
+
+
+def flat_trials(
+    points: Floats, max_dimension: int, least: int, rng: np.random.Generator
+) -> list[Trial]:
+    """The best few that differ, of flats through neighbouring points and through uniform draws."""
+    patches = neighbourhoods(points, PATCHES, min(NEIGHBOURS, max(len(points) // 4, 3)), rng)
+    centres = patches.mean(1)
+    local_axes = np.linalg.svd(patches - centres[:, None], full_matrices=False)[2]
+    dimensions = sorted({min(d, max_dimension, local_axes.shape[1]) for d in TRIAL_DIMENSIONS})
+    drawn_origins, drawn_axes = draw_flats(points, dimensions[-1], DRAWS, rng)
+    seeds = [*zip(centres, local_axes, strict=True), *zip(drawn_origins, drawn_axes, strict=True)]
+    origins = [origin for origin, _ in seeds for _ in dimensions]
+    bases = [axes[:dimension] for _, axes in seeds for dimension in dimensions]
+    finalists: list[Trial] = []
+    for trial in ranked_trials(points, origins, bases, least):
+        if all(_differ(trial.near, other.near) for other in finalists):
+            finalists.append(trial)
+        if len(finalists) == FINALISTS:
+            break
+    return finalists
+
+
+def _differ(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> bool:
+    return bool(np.count_nonzero(first ^ second) > SAME_SIDE * np.count_nonzero(first))
+
+
+def cross_cuts(points: Floats, least: int) -> list[Trial]:
+    """The best trials of hyperplanes that touch the points at the end of a principal axis.
+
+    They part what lies side by side, such as close parallel lines, which no flat's tube does.
+    """
+    axes = Moments.of(points).principal_axes()[1]
+    along = np.einsum("ad,nd->an", axes[:CROSS_AXES], points, order="C")
+    ends = points[along.argmin(1)]
+    along -= along.min(1, keepdims=True)
+    trials = []
+    for a, histogram in islice(ranked_histograms(along, np.full(len(along), least)), CROSS_CUTS):
+        cut = Cut(ends[a], np.delete(axes, a, 0), histogram.threshold)
+        trials.append(Trial(cut, histogram, along[a] < cut.threshold))
+    return trials
 
 
 def draw_flats(
