@@ -4,10 +4,10 @@ import numpy as np
 
 from engine.motifs import MotifResult
 from explorer.motifs.clock import Clock
-from explorer.motifs.parts import empty, pointable
+from explorer.motifs.parts import FAR, NOTE, pointable
 from explorer.motifs.series import SeriesPlot
 from explorer.workbench.palette import INK, REJECTED
-from explorer.workbench.plots import label_places, new_figure
+from explorer.workbench.plots import empty, new_figure
 
 LANES = 4
 CONTEXT = 9  # Windows in view around an anomaly.
@@ -20,26 +20,29 @@ class Ranking:
         clock, self._bits = Clock(result.data), result.anomaly_bits
         self._times = [clock.when(start) for start in result.anomalies[:, 0]]
         self.source = empty("anomalies", "rank bits colour about")
+        self._ranks = ranks = np.arange(1.0, len(self._bits) + 1)
         self.figure = made = new_figure(
             "The least typical stretches",
             "extra bits a frame",
-            f"start ({clock.name})",
-            y_range=(len(self._bits) - 0.4, -0.6),
+            f"stretch, and its start ({clock.name})",
+            y_range=(len(ranks) + 0.4, 0.2),
             name="anomalies-plot",
         )
-        label_places(made.yaxis, self._times)
-        made.ygrid.visible = False
+        made.grid.visible, made.yaxis.ticker = False, ranks.tolist()
         made.xaxis.ticker.desired_num_ticks = 4
-        pointable(
-            made, made.hbar("rank", 0.8, "bits", color="colour", line_width=0, source=self.source)
-        )
+        made.x_range.update(start=self._bits.min(initial=0))
+        made.text(0 * ranks, ranks - 0.2, self._times, anchor="bottom_left", x_offset=3, **NOTE)
+        bars = made.hbar("rank", 0.4, "bits", color="colour", line_width=0, source=self.source)
+        bars.nonselection_glyph = None
+        targets = made.hbar("rank", 1, FAR, -FAR, alpha=0, source=self.source)
+        made.x_range.renderers = [bars]
+        pointable(made, targets)
 
     def show(self, chosen: int) -> None:
-        ranks = np.arange(len(self._bits))
         self.source.data = {
-            "rank": ranks.astype(float),
+            "rank": self._ranks,
             "bits": self._bits,
-            "colour": [REJECTED if rank == chosen else INK for rank in ranks],
+            "colour": [REJECTED if rank == chosen + 1 else INK for rank in self._ranks],
             "about": [
                 f"From {time}: {bits:,.1f} extra bits a frame"
                 for time, bits in zip(self._times, self._bits, strict=True)

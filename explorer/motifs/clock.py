@@ -7,14 +7,15 @@ labels speak of times.
 from typing import Any
 
 import numpy as np
-from bokeh.models import NoOverlap
+from bokeh.models import BasicTicker, NumeralTickFormatter
 from numpy.typing import NDArray
 
 from engine.data import Series
-from explorer.motifs.parts import shortened
+from engine.words import shortened
+from explorer.motifs.parts import label_ticks
 from explorer.workbench.plots import with_thousands
 
-TICKS = 9  # At most.
+TICKS, DATE_TICKS = 9, 6  # At most; dates are wide.
 SECONDS = {"ms": 1e-3, "s": 1, "m": 60, "h": 3600, "D": 86_400, "M": 2_629_746, "Y": 31_556_952}
 MULTIPLES = {
     "ms": (1, 2, 5, 10, 20, 50, 100, 200, 500),
@@ -46,7 +47,7 @@ class Clock:
 
     def when(self, frame: int) -> str:
         """A frame's time, after its recording's name where there are several."""
-        time = self._spell(self._times[frame], self._step).replace("T", " ")
+        time = self._spell(self._times[frame], self._step)
         return f"{shortened(self._recording(frame))}, {time}" if self._several else time
 
     def lasting(self, *lengths: float) -> str:
@@ -56,16 +57,15 @@ class Clock:
 
     def label(self, axis: Any, first: int, stop: int) -> None:
         """Put ticks at the round times among these frames."""
-        axis.major_label_policy = NoOverlap()
-        if self._data.times is None and not self._several:
-            axis.ticker.min_interval = 1
+        if self._data.times is not None or self._several:
+            label_ticks(axis, self.ticks(first, stop))
+        elif not isinstance(axis.formatter, NumeralTickFormatter) or axis.major_label_overrides:
+            axis.update(ticker=BasicTicker(min_interval=1), major_label_overrides={})
             with_thousands(axis)
-        else:
-            ticks = self.ticks(first, stop)
-            axis.update(ticker=list(ticks), major_label_overrides=ticks)
 
     def ticks(self, first: int, stop: int) -> dict[int, str]:
-        times, least = self._times[first:stop], (stop - first) / TICKS
+        times = self._times[first:stop]
+        least = len(times) / (DATE_TICKS if self._dated else TICKS)
         step, floors = self._rounded(times, max(least, 1) * self._step)
         # A tick goes where a round time is passed, and where a recording starts.
         starts = self._data.offsets[:-1] - first
@@ -76,7 +76,7 @@ class Clock:
         for place in places.tolist():
             if place >= free:
                 near = not self._dated and times[place] - floors[place] < step / 20
-                words = self._spell((floors if near else times)[place], step).replace("T", "\n")
+                words = self._spell((floors if near else times)[place], step)
                 name = f"\n{shortened(self._recording(first + place))}" if self._several else ""
                 ticks[first + place], free = words + name, place + 0.7 * least
         return ticks
@@ -105,6 +105,6 @@ class Clock:
         if self._dated:
             # Months and years vary in length, and an hour alone does not read as a time.
             unit: Any = next((u for u in "YMDms" if step >= 0.9 * SECONDS[u]), "ms")
-            return str(np.datetime_as_string(time, unit))
+            return np.datetime_as_string(time, unit).replace("T", " ")
         decimals = max(int(np.ceil(-np.log10(step) - 1e-6)), 0)
         return f"{time:{',' * (self._data.times is None)}.{decimals}f}"

@@ -7,7 +7,6 @@ import pandas as pd
 from bokeh.models import (
     Label,
     LinearAxis,
-    NoOverlap,
     NumeralTickFormatter,
     Range1d,
     Span,
@@ -18,9 +17,10 @@ from engine.motifs import MotifResult
 from engine.motifs.arrays import Doubles
 from engine.motifs.pictures import Curve
 from engine.motifs.scoring import f1_score, paper_accuracy
-from explorer.motifs.parts import NOTE, brief, counted, empty, pointable
+from engine.words import counted
+from explorer.motifs.parts import FAR, NOTE, brief, label_ticks, pointable
 from explorer.workbench.palette import ACCENT, INK, REJECTED, Palette
-from explorer.workbench.plots import Plot, new_figure, with_thousands
+from explorer.workbench.plots import Plot, empty, new_figure, with_thousands
 
 FEWEST_PLACES = 5  # So that a first bar is not as wide as the plot.
 HEADROOM = 1.15
@@ -77,7 +77,7 @@ class CountCurve:
         made.scatter(
             "number", "density", size=8, fill_color="white", **dots
         ).nonselection_glyph = None
-        pointable(made, made.vbar("number", 1, 1e12, -1e12, alpha=0, source=self.source))
+        pointable(made, made.vbar("number", 1, FAR, -FAR, alpha=0, source=self.source))
         self._stop = Span(dimension="height", line_color=REJECTED, line_dash="dashed", line_width=2)
         self._word = Label(
             x=0,
@@ -98,7 +98,7 @@ class CountCurve:
         self.source.data = {
             "number": np.arange(1.0, count + 1),
             "gain": curve.gains,
-            "density": curve.densities,
+            "density": np.where(curve.densities > 0, curve.densities, np.nan),
             "group": groups,
             "colour": palette.colours(groups),
             "about": [
@@ -111,7 +111,7 @@ class CountCurve:
         top = HEADROOM * max(curve.gains.max(initial=1), -curve.gains.min(initial=0) / 2)
         depth = HEADROOM * curve.gains.min(initial=0) / top
         densest = HEADROOM * curve.densities.max(initial=1)
-        self.figure.x_range.end = max(count, curve.stop + 1, FEWEST_PLACES) + 0.6
+        self.figure.x_range.end = max(count, 1.2 * curve.stop + 1, FEWEST_PLACES) + 0.6
         self.figure.y_range.update(start=depth * top, end=top)
         self._densities.update(start=depth * densest, end=densest)
         self.figure.yaxis[1].bounds = 0, densest
@@ -136,10 +136,8 @@ class WindowCurve:
             x_range=(places[0] - 0.4, places[-1] + 0.4),
             name="windows-plot",
         )
-        ticks = dict(zip(places.round(3).tolist(), map("{:,}".format, windows), strict=True))
-        made.xaxis.update(
-            ticker=list(ticks), major_label_overrides=ticks, major_label_policy=NoOverlap()
-        )
+        names = map("{:,}".format, windows)
+        label_ticks(made.xaxis[0], dict(zip(places.round(3).tolist(), names, strict=True)))
         with_thousands(made.yaxis)
         line = made.line("place", "bits", source=self.source, color=ACCENT, line_width=2.5)
         dots = made.scatter("place", "bits", source=self.source, color=ACCENT, size=10)
@@ -149,7 +147,7 @@ class WindowCurve:
             "label",
             source=self.source,
             anchor="bottom_center",
-            y_offset=-12,
+            y_offset=-13,
             **NOTE,
         )
         for each in (line, dots, words):
@@ -165,7 +163,7 @@ class WindowCurve:
         made.y_range.update(
             renderers=[dots, made.scatter(places[0], 0, alpha=0)], range_padding=0.2
         )
-        pointable(made, made.quad("left", "right", 1e12, -1e12, alpha=0, source=self.source))
+        pointable(made, made.quad("left", "right", FAR, -FAR, alpha=0, source=self.source))
 
     def show(self, runs: Mapping[int, tuple[float, int]]) -> None:
         """Draw the bits saved and the motif count of each window tried."""
@@ -204,7 +202,7 @@ def score_plot(result: MotifResult, scores: pd.DataFrame, column: str) -> Plot:
         x_range=(min(result.n_motifs, 1) - 0.5, most + 0.5),
         y_range=(values.min() - 0.05, 1.07),
     )
-    made.vspan([true_count], color=INK, line_dash="dotted", line_width=2, legend_label="true count")
+    made.vspan([true_count], color=INK, line_dash="2 4", line_width=2, legend_label="true count")
     for stage, (colour, dash) in STAGES.items():
         rows, source = scores[scores["stage"] == stage], empty(f"{column} {stage}", "")
         source.data = {
@@ -224,7 +222,16 @@ def score_plot(result: MotifResult, scores: pd.DataFrame, column: str) -> Plot:
         legend_label="this result",
     )
     made.add_layout(made.legend[0], "below")
-    made.legend.update(ncols=2, location="center", border_line_color=None, padding=0, margin=2)
+    made.legend.update(
+        ncols=2,
+        location="center",
+        border_line_width=0,
+        border_line_alpha=0,
+        padding=0,
+        margin=2,
+        spacing=0,
+        label_standoff=4,
+    )
     made.xaxis.ticker.update(min_interval=1, num_minor_ticks=0)
     made.yaxis.formatter = NumeralTickFormatter(format="0%" if column == "accuracy" else "0.0")
     return Plot(made, caption)

@@ -1,16 +1,27 @@
 """The density of each window, along the series."""
 
 import numpy as np
-from bokeh.models import LogTicker, NumeralTickFormatter, Range1d
+from bokeh.models import Range1d
 
 from engine.motifs.arrays import Floats, Integers
 from explorer.motifs.lanes import envelope, thinned
-from explorer.motifs.parts import empty
+from explorer.motifs.parts import brief, label_ticks
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import ACCENT, INK, REJECTED, Palette
+from explorer.workbench.plots import empty
 
 SEEDS = 20  # The best; the search seldom tries more.
 HEADROOM = 0.2  # Of the curve's height, for the marks above it.
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """A few round values for a logarithmic axis, which may span far less than a decade."""
+    if high < 5 * low:
+        return [float(f"{value:.2g}") for value in np.geomspace(low, high, 7)[1::2]]
+    leading = (1, 2, 5) if high < 30 * low else (1,)
+    powers = range(int(np.log10(low)) - 1, int(np.log10(high)) + 1)
+    ticks = (float(f"{digit}e{power}") for power in powers for digit in leading)
+    return [tick for tick in ticks if low <= tick <= high]
 
 
 class DensityPlot:
@@ -28,18 +39,20 @@ class DensityPlot:
             y_range=Range1d(1, 10),
             name=f"{name}-plot",
         )
-        made.yaxis.update(
-            ticker=LogTicker(desired_num_ticks=3, num_minor_ticks=0),
-            formatter=NumeralTickFormatter(format="0,0.[000]"),
-        )
         made.vstrip("start", "end", color="colour", alpha=0.2, line_width=0, source=self._bands)
         made.line(
             "frame", "density", source=self.source, color=ACCENT, line_width=1.5, line_join="bevel"
         )
         made.scatter(
-            "frame", "density", source=self._seeds, marker="inverted_triangle", size=10,
-            fill_color=REJECTED, line_color=INK, line_width=0.5,
-        )  # fmt: skip
+            "frame",
+            "density",
+            source=self._seeds,
+            marker="inverted_triangle",
+            size=10,
+            fill_color=REJECTED,
+            line_color=INK,
+            line_width=0.5,
+        )
         self._density, self._middle = np.empty(0, np.float32), 0.0
         self._rows, self._palette = np.empty((0, 3), int), Palette()
         timeline.redraws += [self._draw, self._draw_bands]
@@ -57,6 +70,7 @@ class DensityPlot:
             low, high = float(known.min()) / 1.1, float(known.max()) * 1.1
             high *= (high / low) ** HEADROOM
             self.figure.y_range.update(start=low, end=high, reset_start=low, reset_end=high)
+            label_ticks(self.figure.yaxis[0], {tick: brief(tick) for tick in _ticks(low, high)})
 
     def colour(self, occurrences: Integers, palette: Palette) -> None:
         self._rows, self._palette = occurrences[palette.lit(occurrences[:, 0])], palette

@@ -23,7 +23,7 @@ from explorer.workbench.palette import INK
 from explorer.workbench.panes import card, text
 from explorer.workbench.plots import Plot, on_tap
 
-LANES = 6  # Channels in the series at a time.
+LANES = 4  # Channels in the series at a time.
 ALL_LANES = 30  # Up to so many can also be seen all at once.
 CONTROL: dict[str, Any] = {"margin": (6, 6, 0, 6), "align": "center"}
 
@@ -57,6 +57,7 @@ def series(scene: Scene) -> Viewable:
     plot, whole = result_series(result, timeline), OccurrenceMap(result)
     speaker, sets = Speaker(result.data, plot.figure), _channel_sets(result)
     whole.steer(timeline)
+    whole.figure.xaxis.axis_label = None  # The series just above names the same axis.
     name = scene.memory.setdefault("channels", next(iter(sets)))
     picker = select(
         "Channels",
@@ -107,7 +108,7 @@ def series(scene: Scene) -> Viewable:
         f"Scroll to zoom; drag the series or the box to move. Click an occurrence to select its "
         f"motif{hear}. Hatched: rest.{true}"
     )
-    plots = above(plot.figure, Plot(whole.figure, caption), 2.2)
+    plots = above(plot.figure, Plot(whole.figure, caption), 1.9)
     return pn.Column(controls, plots, sizing_mode="stretch_both")
 
 
@@ -121,7 +122,7 @@ def gallery(scene: Scene) -> Viewable:
     pages = pmui.Pagination(count=count, size="small", label="", visible=count > 1, margin=(0, 6))
 
     def turn(*_: Any) -> None:
-        grid.turn(pages.value)
+        grid.turn(pages.value or 0)
         grid.show(scene.palette)
 
     def redraw() -> None:
@@ -147,7 +148,7 @@ def gallery(scene: Scene) -> Viewable:
     left = card(Plot(grid.figure, f"{Gallery.caption} Click a motif."), styles={"flex": "1.75"})
     left.insert(1, pages)
     caption = f"Click a bar to {'hear' if heard else 'pick out'} that occurrence."
-    right = above(portrait.figure, Plot(portrait.lengths, caption), 3.2)
+    right = above(portrait.figure, Plot(portrait.lengths, caption), 3)
     return pn.Row(left, right, sizing_mode="stretch_both")
 
 
@@ -232,7 +233,7 @@ def anomalies(scene: Scene) -> Viewable:
     scene.on_select(redraw)
     on_tap(ranking.source, tapped)
     on_tap(plot.found.source, lambda row: scene.select(int(plot.found.rows[row, 0])))
-    caption = "The red box is the stretch. Some stretch always comes first: look for one whose bar stands far out."
+    caption = "The red box is the stretch. Some stretch is always worst: look for an outlying bar."
     return pn.Row(
         card(Plot(ranking.figure, f"{Ranking.caption} Click a bar.")),
         card(Plot(plot.figure, caption), styles={"flex": "2.1"}),

@@ -11,14 +11,15 @@ from bokeh.plotting import figure
 from engine.motifs import MotifResult
 from engine.motifs.arrays import Doubles, Integers
 from engine.motifs.result import Shape
+from engine.words import counted, shortened
 from explorer.motifs.clock import Clock
-from explorer.motifs.lanes import Lane, joined, name_lanes, stack
-from explorer.motifs.parts import NOTE, counted, empty, pointable, shortened, spans_of
+from explorer.motifs.lanes import Lane, end_to_end, name_lanes, stack
+from explorer.motifs.parts import NOTE, pointable, spans_of
 from explorer.workbench.palette import INK, Palette
-from explorer.workbench.plots import new_figure
+from explorer.workbench.plots import empty, new_figure
 
 PAGE = 9  # Motifs in a gallery.
-LANES_BY_ROWS = {1: 4, 2: 3, 3: 2}
+LANES_BY_ROWS = {1: 4, 2: 3, 3: 1}
 HEADING_BY_ROWS = {1: 0.13, 2: 0.25, 3: 0.37}  # Of a cell's height: three lines of text.
 MARGIN = 0.04  # Of a cell.
 SMALL, LARGE = 12, 30  # Occurrences drawn in a gallery's cell, and in a plot of one motif.
@@ -40,11 +41,6 @@ def carriers(result: MotifResult, motif: int, room: int) -> str:
         return f"all {len(names):,} channels"
     listed = ", ".join(shortened(names[channel]) for channel in own)
     return listed if len(listed) <= room else f"{len(own):,} of {len(names):,} channels"
-
-
-def lengths(result: MotifResult, motif: int, clock: Clock) -> str:
-    frames = np.diff(spans_of(result, motif))
-    return clock.lasting(frames.min(), frames.max())
 
 
 class Overlays:
@@ -73,8 +69,8 @@ class Overlays:
                 "mean": lane.place(mean),
                 "band_xs": np.append(xs, xs[::-1]),
                 "band": lane.place(np.append(mean + spread, (mean - spread)[::-1])),
-                "all_xs": joined([xs] * len(shape.aligned)),
-                "all": joined(lane.place(shape.aligned[..., channel])),
+                "all_xs": end_to_end([xs] * len(shape.aligned)),
+                "all": end_to_end(lane.place(shape.aligned[..., channel])),
             }
             for name, value in row.items():
                 self._columns[name].append(value)
@@ -101,30 +97,48 @@ class Gallery:
         self.figure = made = new_figure(
             "", None, None, x_range=(0, self._across), y_range=(-self._down, 0), name="gallery-plot"
         )
-        self.cells = empty("gallery", "left right top bottom colour wash title facts about")
+        self.cells = empty("gallery", "left right top bottom colour outline title facts about")
         self._names = empty("gallery-names", "x y name")
         cells = made.quad(
-            "left", "right", "top", "bottom", source=self.cells, color="colour", fill_alpha=0.03,
-            line_width=2, line_alpha="wash", border_radius=6,
-        )  # fmt: skip
+            "left",
+            "right",
+            "top",
+            "bottom",
+            source=self.cells,
+            color="colour",
+            fill_alpha=0.03,
+            line_width=2,
+            line_alpha="outline",
+            border_radius=6,
+        )
         pointable(made, cells)
         self._overlays = Overlays(made, "gallery-shapes")
         corner = {"source": self.cells, "anchor": "top_left", "x_offset": 6}
         bold = {"text_font_style": "bold", "text_font_size": "0.95em", "text_color": "colour"}
         for words in (
             made.text("left", "top", "title", y_offset=4, **corner, **bold),
-            made.text("left", "top", "facts", y_offset=20, text_line_height=1.05, **corner, **NOTE),
+            made.text("left", "top", "facts", y_offset=8, text_line_height=1.05, **corner, **NOTE),
         ):
             words.nonselection_glyph = None
         made.text(
-            "x", "y", "name", source=self._names, anchor="bottom_center", angle=np.pi / 2,
-            text_color=INK, text_font_size="0.7em",
-        )  # fmt: skip
+            "x",
+            "y",
+            "name",
+            source=self._names,
+            anchor="bottom_center",
+            angle=np.pi / 2,
+            text_color=INK,
+            text_font_size="0.7em",
+        )
         self._motifs: Sequence[int] = ()
 
     def turn(self, page: int) -> None:
         """Lay out a page, for the next `show`."""
-        result, cells, names = self._result, defaultdict(list), defaultdict(list)
+        result, cells, names = (
+            self._result,
+            defaultdict[str, Any](list),
+            defaultdict[str, Any](list),
+        )
         self._motifs = motifs = range(page * PAGE, min((page + 1) * PAGE, result.n_motifs))
         self._overlays.clear()
         for place, motif in enumerate(motifs):
@@ -155,16 +169,18 @@ class Gallery:
         self.cells.data = {
             **self._columns,
             "colour": [palette.colour(motif) for motif in self._motifs],
-            "wash": [1 if motif == palette.selected else 0.15 for motif in self._motifs],
+            "outline": [1 if motif == palette.selected else 0.15 for motif in self._motifs],
         }
 
     def _words(self, motif: int) -> dict[str, str]:
         result = self._result
         times, bits = counted(len(spans_of(result, motif)), "time"), result.motifs[motif].bits_saved
+        frames = np.diff(spans_of(result, motif))
+        lasting = self._clock.lasting(frames.min(), frames.max())
         effect = f"{'saves' if bits >= 0 else 'loses'} {abs(bits):,.0f} bits"
         return {
             "title": f"Motif {motif + 1}: {times}",
-            "facts": f"{lengths(result, motif, self._clock)}\n{effect}; {carriers(result, motif, 16)}",
+            "facts": f"\n{lasting}\n{effect}; {carriers(result, motif, 16)}",
             "about": f"Motif {motif + 1} is carried by {carriers(result, motif, 120)}",
         }
 

@@ -1,23 +1,26 @@
 """The Result tab's sections that help to choose the settings, and to judge the answer."""
 
+import numpy as np
 import pandas as pd
 import panel as pn
 from panel.viewable import Viewable
 
 from engine.motifs import MotifDiscovery, MotifResult
 from engine.motifs.scoring import f1_score, paper_accuracy
+from engine.words import counted
 from explorer.motifs.curves import SCORES, CountCurve, WindowCurve, score_plot
-from explorer.motifs.parts import counted
 from explorer.workbench.contract import Scene
 from explorer.workbench.forms import button
 from explorer.workbench.panes import card, text
 from explorer.workbench.plots import Plot, on_tap
 
-REACH = (
-    4  # Windows are tried from so many times shorter than the first one seen, to as much longer.
-)
+REACH = 4  # Windows are tried up to so many times shorter and longer than the first one seen.
 BEYOND = 4  # Motifs past the stopping point, or the true count, to show what too many do.
-TRUTH_HELP = "To score the motifs, give the true occurrences: a CSV file with the columns label, start and end."
+TRUTH_HELP = (
+    "To score the motifs, load a table of the true occurrences, one a row. Give starts and ends in "
+    "frames or in the series' own times. With several recordings, add a recording column."
+)
+TRUTH_SAMPLE = "label,start,end\nwave,120,152\nclap,200,231\nwave,305,340"
 
 
 def _ladder(result: MotifResult) -> list[int]:
@@ -40,8 +43,8 @@ def _automatic(scene: Scene, label: str, setting: str) -> Viewable:
 
 def choices(scene: Scene) -> Viewable:
     result = scene.result
-    others = repr({**result.settings, "window": None})
-    runs = scene.memory.setdefault(("windows", others), {})
+    others = {**result.settings, "window": None}
+    runs = scene.memory.setdefault(f"windows with {others}", {})
     runs[result.window] = result.bits_saved, result.n_motifs
     windows = sorted({*scene.memory.setdefault("ladder", _ladder(result)), *runs})
     curve, count = WindowCurve(result, windows), CountCurve("count")
@@ -70,9 +73,9 @@ def choices(scene: Scene) -> Viewable:
 
 
 def _verdict(result: MotifResult) -> str:
-    truth, found = result.data.truth, result.occurrences
-    if truth is None:
+    if result.data.truth is None:
         return TRUTH_HELP
+    truth, found = np.asarray(result.data.truth, int), result.occurrences
     if not len(truth):
         return (
             f"In truth nothing recurs, and the search reports {counted(len(found), 'occurrence')}."
@@ -82,6 +85,12 @@ def _verdict(result: MotifResult) -> str:
         f"{paper_accuracy(truth, found):.1%}, against {counted(len(truth), 'true occurrence')} "
         f"of {counted(result.data.true_count, 'kind')}."
     )
+
+
+def _scores(result: MotifResult, larger: MotifResult) -> pd.DataFrame:
+    """This result's curve, continued by that of a search for more motifs."""
+    further = larger.accuracy_curve()
+    return pd.concat([result.accuracy_curve(), further[further["motifs"] > result.n_motifs]])
 
 
 def accuracy(scene: Scene) -> Viewable:
@@ -94,7 +103,9 @@ def accuracy(scene: Scene) -> Viewable:
         body.objects = [text("Scoring each number of motifs…")]
         most = max(result.n_motifs, result.data.true_count) + BEYOND
         change = {"motifs": min(most, MotifDiscovery.param.motifs.bounds[1])}
-        scene.refit([change], lambda larger: scene.compute(larger.accuracy_curve, draw))
+        scene.refit([change], lambda larger: scene.compute(lambda: _scores(result, larger), draw))
+    elif result.data.truth is None:
+        body.objects = [text(TRUTH_SAMPLE, "code", margin=(8, 16))]
     words = text(_verdict(result), align="center", css_classes=["score"], margin=(2, 16))
     top = pn.Row(words, scene.truth_upload("Load true occurrences"), sizing_mode="stretch_width")
     return pn.Column(top, body, sizing_mode="stretch_both")

@@ -1,4 +1,4 @@
-"""Signals as lines: thinned to what a screen can show, and stacked in lanes of a plot from 0 to 1."""
+"""Signals as lines: thinned to what a screen shows, and stacked in lanes from 0 to 1."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.motifs.arrays import Doubles, Floats, Integers
-from explorer.motifs.parts import brief, shortened
+from engine.words import shortened
+from explorer.motifs.parts import brief, label_ticks
 
 BUCKETS = 700  # Across a view: about one for each pixel or two.
 PADDING = 0.07  # Of a lane, above and below its line.
-ROOMY = 6  # Up to so many lanes have room for a second line in their label.
+ROOMY = 4  # Up to so many lanes have room for a second line in their label.
 
 
 def envelope(values: NDArray[Any], first: int, stop: int, size: int) -> tuple[Doubles, Doubles]:
@@ -48,7 +49,7 @@ def thinned(rows: Integers, first: int, stop: int, size: int) -> Integers:
     return rows
 
 
-def joined(lines: Iterable[NDArray[Any]]) -> Floats:
+def end_to_end(lines: Iterable[NDArray[Any]]) -> Floats:
     """Several lines as one, with a break after each."""
     return np.concatenate([[], *(np.append(line, np.nan) for line in lines)]).astype(np.float32)
 
@@ -93,5 +94,5 @@ def name_lanes(axis: Any, lanes: Sequence[Lane], names: Sequence[str]) -> None:
         extent = f"\n{brief(lane.low)} to {brief(lane.high)}" if len(lanes) <= ROOMY else ""
         # Such a fraction is spelt alike in Python and in the browser, which looks labels up by it.
         labels[round((lane.bottom + lane.top) / 2, 3)] = shortened(name) + extent
-    axis.update(ticker=list(labels), major_label_overrides=labels)
+    label_ticks(axis, labels)
     axis.update(visible=True, axis_line_color=None, major_tick_line_color=None, major_tick_out=0)

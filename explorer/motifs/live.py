@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
+from panel.viewable import Viewable
 
 from engine.data import Series
 from engine.motifs.arrays import Floats, Integers
@@ -34,7 +35,7 @@ class LiveMotifs:
         self._drawn: dict[str, tuple[Any, ...]] = {}
         for source in (self._series.found.source, self._curve.source):
             on_tap(source, lambda row, source=source: select(int(source.data["group"][row])))  # type: ignore[misc]
-        self.layout = pn.Row(
+        self.layout: Viewable = pn.Row(
             above(
                 self._series.figure, Plot(self._density.figure, CAPTION), 1, styles={"flex": "2.2"}
             ),

@@ -1,16 +1,19 @@
 """One window, its nearest neighbours, and the warping that matches them."""
 
+from dataclasses import replace
+
 import numpy as np
-from bokeh.models import Range1d
+from bokeh.models import LinearScale, Range1d
 
 from engine.motifs import MotifResult
 from engine.motifs.result import Neighbourhood
+from engine.words import shortened
 from explorer.motifs.clock import Clock
 from explorer.motifs.density import DensityPlot
-from explorer.motifs.lanes import Lane, joined, name_lanes, stack
-from explorer.motifs.parts import brief, empty, pointable, shortened
+from explorer.motifs.lanes import Lane, end_to_end, name_lanes, stack
+from explorer.motifs.parts import BADGE, brief, pointable
 from explorer.workbench.palette import ACCENT, INK, REJECTED
-from explorer.workbench.plots import new_figure
+from explorer.workbench.plots import empty, new_figure
 
 LANES = 3
 POINTS = 400  # In a drawn window, at most.
@@ -38,7 +41,8 @@ class NeighbourPlots:
         self.overlay.multi_line(
             "xs", "ys", color="colour", line_width="width", source=self._windows
         )
-        self.warping = new_figure("", across, None, **frame)
+        self.warping = new_figure("", across, "channel", **frame)
+        self.warping.yaxis.ticker = []
         self.warping.segment(
             "own", "top", "other", "bottom", color=INK, alpha=0.55, source=self._ties
         )
@@ -55,16 +59,22 @@ class NeighbourPlots:
 
     def _add_places(self) -> None:
         made = self._density.figure
-        made.extra_y_ranges, made.extra_y_scales = (
-            {"share": Range1d(0, 1)},
-            {"share": made.x_scale.clone()},
+        made.update(
+            extra_y_ranges={"share": Range1d(0, 1)}, extra_y_scales={"share": LinearScale()}
         )
         shared = {"source": self._places, "y_range_name": "share"}
         made.segment("middle", 0, "middle", 0.9, color="colour", line_width=2, **shared)
         made.text(
-            "middle", 1, "label", anchor="top_center", background_fill_color="colour", padding=(4, 1),
-            border_radius=3, text_color="white", text_font_size="0.8em", text_font_style="bold", **shared,
-        )  # fmt: skip
+            "middle",
+            1,
+            "label",
+            anchor="top_center",
+            background_fill_color="colour",
+            padding=(4, 1),
+            border_radius=3,
+            **BADGE,
+            **shared,
+        )
 
     def show(self, found: Neighbourhood, chosen: int) -> None:
         """`chosen` is the rank, from 0, of the neighbour whose warping is drawn."""
@@ -93,8 +103,8 @@ class NeighbourPlots:
         heights = np.stack([lane.place(each) for lane, each in zip(lanes, windows, strict=True)], 1)
         name_lanes(self.overlay.yaxis[0], lanes, [result.data.channels[c] for c in channels])
         self._windows.data = {
-            "xs": [joined([xs] * len(lanes))] * len(starts),
-            "ys": list(map(joined, heights)),
+            "xs": [end_to_end([xs] * len(lanes))] * len(starts),
+            "ys": list(map(end_to_end, heights)),
             "colour": [colour + "90" * (colour == INK) for colour in colours],
             "width": [{OWN: 3, CHOSEN: 2, INK: 1}[colour] for colour in colours],
         }
@@ -117,11 +127,10 @@ class NeighbourPlots:
             for source in (self._pair, self._ties):
                 source.data = {column: [] for column in source.data}
             return
-        upper, lower = (
-            Lane(*strip, scale.low, scale.high).place(
-                result.data.values[start : start + result.window, channel]
-            )
-            for strip, start in (((0.5, 1), found.start), ((0, 0.5), found.starts[chosen]))
+        values = result.data.values[:, channel]
+        upper = replace(scale, bottom=0.5, top=1).place(values[found.start :][: result.window])
+        lower = replace(scale, bottom=0, top=0.5).place(
+            values[found.starts[chosen] :][: result.window]
         )
         own, other = np.minimum(found.paths[chosen], result.window - 1).T
         self._pair.data = {
@@ -135,5 +144,5 @@ class NeighbourPlots:
             "top": upper[own],
             "bottom": lower[other],
         }
-        name = shortened(result.data.channels[channel])
-        self.warping.title.text = f"The warping to neighbour {chosen + 1}, on {name}"
+        self.warping.yaxis.axis_label = shortened(result.data.channels[channel])
+        self.warping.title.text = f"The warping to neighbour {chosen + 1}"

@@ -1,10 +1,11 @@
 """Small pieces that the motif plots share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, HoverTool, TapTool
+from bokeh.models import FixedTicker, HoverTool, NoOverlap, TapTool
 from bokeh.plotting import figure
 
 from engine.motifs import MotifResult
@@ -12,18 +13,13 @@ from explorer.workbench.palette import INK, Palette
 from explorer.workbench.panes import card
 from explorer.workbench.plots import Plot
 
-NAME_LENGTH = 14
+FAR = 1e12  # Bits. An unseen bar this long makes a whole row or column a target for a click.
+BADGE: dict[str, Any] = {
+    "text_color": "white",
+    "text_font_size": "0.8em",
+    "text_font_style": "bold",
+}
 NOTE: dict[str, Any] = {"text_color": INK, "text_font_size": "0.8em"}
-
-
-def empty(name: str, columns: str) -> ColumnDataSource:
-    return ColumnDataSource({column: [] for column in columns.split()}, name=name)
-
-
-def shortened(name: str, length: int = NAME_LENGTH) -> str:
-    """A name cut in the middle, since names that start alike often differ at the end."""
-    tail = length // 3
-    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
 
 
 def brief(value: float) -> str:
@@ -32,8 +28,11 @@ def brief(value: float) -> str:
     return plain.replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def label_ticks(axis: Any, labels: Mapping[Any, str]) -> None:
+    """Tick an axis at these places. Its models are reused, since a new one is slow to send."""
+    if not isinstance(axis.ticker, FixedTicker):
+        axis.update(ticker=FixedTicker(), major_label_policy=NoOverlap())
+    axis.ticker.ticks, axis.major_label_overrides = sorted(labels), dict(labels)
 
 
 def pointable(made: figure, glyphs: Any) -> None:
@@ -60,6 +59,6 @@ def spans_of(result: MotifResult, motif: int | None) -> np.ndarray:
 def above(upper: figure, lower: Plot, ratio: float, **options: Any) -> pn.Column:
     """Two plots in a column, with one caption. The upper is `ratio` times as tall."""
     column = card(lower, **options)
-    pane = pn.pane.Bokeh(upper, sizing_mode="stretch_both", margin=0, styles={"flex": f"{ratio}"})
-    column.insert(0, pane)
+    pane = pn.pane.Bokeh(upper, sizing_mode="stretch_both", margin=0)
+    column.insert(0, pn.Column(pane, sizing_mode="stretch_both", styles={"flex": f"{ratio}"}))
     return column

@@ -1,17 +1,20 @@
 """The series with its occurrences, and the map of where each motif occurs."""
 
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 import numpy as np
-from bokeh.models import NoOverlap, Range1d, RangeTool
+from bokeh.models import Range1d, RangeTool
 
 from engine.agreement import match_groups
 from engine.motifs import MotifResult
 from engine.motifs.arrays import Integers, paint, runs
-from explorer.motifs.lanes import BUCKETS, envelope, joined, name_lanes, stack, thinned
-from explorer.motifs.parts import NOTE, empty, pointable, shortened, spans_of
+from engine.words import shortened
+from explorer.motifs.lanes import BUCKETS, end_to_end, envelope, name_lanes, stack, thinned
+from explorer.motifs.parts import BADGE, NOTE, pointable, spans_of
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import ACCENT, INK, Palette
+from explorer.workbench.plots import empty
 
 RIBBON = 0.075  # Of the plot's height.
 LETTER = 0.013  # Of the view's width: the room that a letter needs in a ribbon.
@@ -41,9 +44,7 @@ class Ribbon:
             "label",
             source=self.source,
             anchor="center",
-            text_color="white",
-            text_font_size="0.8em",
-            text_font_style="bold",
+            **BADGE,
         ).nonselection_glyph = None
 
     def show(self, rows: Integers, colours: np.ndarray, labels: list[str], kind: str) -> None:
@@ -66,6 +67,11 @@ class Ribbon:
         }
 
 
+def _letters(label: int) -> str:
+    """A to Z, then AA, BB and so on."""
+    return ascii_uppercase[label % 26] * (label // 26 + 1)
+
+
 class TruthRibbon(Ribbon):
     def __init__(self, plot: "SeriesPlot", result: MotifResult) -> None:
         super().__init__(plot, "series-truth", 0)
@@ -78,7 +84,7 @@ class TruthRibbon(Ribbon):
         labels, names = rows[:, 0].tolist(), self._names
         colours = palette.colours([self._matches.get(label, -1) for label in labels])
         # Labels with no names get letters, since their numbers are not those of the motifs.
-        words = [shortened(names[i]) if names else np.base_repr(10 + i, 36) for i in labels]
+        words = [shortened(names[i]) if names else _letters(i) for i in labels]
         self.show(rows, colours, words, "True label")
 
 
@@ -99,9 +105,17 @@ class SeriesPlot:
         self._boxed, self._box_colour = NO_ROWS[:, 1:], INK
         self._truth: TruthRibbon | None = None
         made.quad(
-            "start", "end", 1, 1 - RIBBON, source=self._rests, fill_color=None, line_color=None,
-            hatch_pattern="/", hatch_color=INK, hatch_scale=6,
-        )  # fmt: skip
+            "start",
+            "end",
+            1,
+            1 - RIBBON,
+            source=self._rests,
+            fill_color=None,
+            line_color=None,
+            hatch_pattern="/",
+            hatch_color=INK,
+            hatch_scale=6,
+        )
         self.found = Ribbon(self, f"{name}-occurrences", 1 - RIBBON)
         self._bands = made.quad(
             "start", "end", 1, 0, color="colour", alpha=0.13, line_width=0, source=self.found.source
@@ -112,9 +126,15 @@ class SeriesPlot:
             "xs", "ys", color="colour", line_width="width", line_join="bevel", source=self.traces
         )
         made.quad(
-            "start", "end", 0.995, 0.005, source=self._boxes, fill_color=None, line_color="colour",
+            "start",
+            "end",
+            0.995,
+            0.005,
+            source=self._boxes,
+            fill_color=None,
+            line_color="colour",
             line_width=2,
-        )  # fmt: skip
+        )
         timeline.redraws += [self._draw, self._draw_boxes]
 
     def choose(self, channels: Sequence[int], title: str = "The series") -> None:
@@ -170,8 +190,8 @@ class SeriesPlot:
             own = owners == group
             drawn = own | np.append(False, own[:-1])
             kept = drawn | np.append(False, drawn[:-1])
-            xs.append(joined([frames[kept]] * len(lanes)))
-            ys.append(joined(np.where(drawn, heights, np.nan)[:, kept]))
+            xs.append(end_to_end([frames[kept]] * len(lanes)))
+            ys.append(end_to_end(np.where(drawn, heights, np.nan)[:, kept]))
         width = 1 if timeline.held[2] > 2 else 1.5
         self.traces.data = {
             "xs": xs,
@@ -214,9 +234,7 @@ class OccurrenceMap:
                 name="map-plot",
             )
         )
-        made.yaxis.update(
-            ticker=list(range(1, result.n_motifs + 1)), major_label_policy=NoOverlap()
-        )
+        made.yaxis.ticker.update(min_interval=1, desired_num_ticks=4, num_minor_ticks=0)
         made.grid.visible = False
         size = -(-len(result.data) // BUCKETS)
         marks = [NO_ROWS]

@@ -5,8 +5,8 @@ from bokeh.models import CustomJS
 from bokeh.plotting import figure
 
 from engine.data import Series
-from explorer.motifs.parts import empty
 from explorer.resources import ASSETS
+from explorer.workbench.plots import empty
 
 PLAY = (ASSETS / "scripts" / "play.js").read_text("utf-8")
 LONGEST_SECONDS = 20

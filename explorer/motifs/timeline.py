@@ -11,7 +11,7 @@ from explorer.motifs.clock import Clock
 from explorer.motifs.lanes import bucket_size
 from explorer.workbench.plots import new_figure
 
-LEFT_BORDER = 118  # Pixels. Room for any label, so that plots above one another line up.
+LEFT_BORDER = 124  # Pixels. Room for any label, so that plots above one another line up.
 FEWEST_FRAMES = 8
 # The server hears of a zoom only once the hand rests, so that requests never queue up.
 SETTLE = """
