@@ -65,22 +65,19 @@ def _matching_groups(result: ManifoldResult, known: Classes) -> Indices:
 class AgreementPlot:
     def __init__(self, result: ManifoldResult, known: Classes, palette: Palette) -> None:
         counts, self.groups = crosstab(known.labels, result.labels), _matching_groups(result, known)
-        # In `counts`, label k is at k + 1. Classes go in their clusters' order, and "none" last.
-        rows, columns = _largest(counts.sum(1)), _largest(counts.sum(0))
-        rows = rows[np.argsort(self.groups[rows - 1] % (self.groups.max() + 2), kind="stable")]
-        self._classes, self._clusters = rows - 1, np.sort((columns - 1) % counts.shape[1])
-        self._clusters[self._clusters == counts.shape[1] - 1] = -1
-        shown = counts[np.ix_(rows, self._clusters + 1)]
+        self._classes, self._clusters = _shown_labels(counts, self.groups)
+        shown = counts[np.ix_(self._classes + 1, self._clusters + 1)]
+        rows, columns = shown.shape
         y, x = np.indices(shown.shape).reshape(2, -1)
-        numbered = shown.shape[1] <= MOST_WITH_NUMBERS
-        words = [_brief(count) if count and numbered else "" for count in shown.ravel()]
+        numbered = columns <= MOST_WITH_NUMBERS
+        words = [_brief(count) if count and numbered else "" for count in shown.ravel().tolist()]
         self._cells = ColumnDataSource(
             {"x": x, "y": y, "rows": shown.ravel(), "words": words}, name="agreement"
         )
         self._keys = ColumnDataSource(
             {
-                "x": [-0.5 - KEY_OUT * len(columns)] * len(rows) + list(range(len(columns))),
-                "y": list(range(len(rows))) + [(1 + KEY_OUT) * len(rows) - 0.5] * len(columns),
+                "x": [-0.5 - KEY_OUT * columns] * rows + list(range(columns)),
+                "y": list(range(rows)) + [(1 + KEY_OUT) * rows - 0.5] * columns,
             }
         )
         self.recolour(palette)
@@ -88,8 +85,8 @@ class AgreementPlot:
             f"Adjusted Rand index {adjusted_rand(known.labels, result.labels):.3f}",
             "cluster found",
             "label",
-            x_range=(-0.5 - 2.5 * KEY_OUT * len(columns), len(columns) - 0.5),
-            y_range=((1 + 2.5 * KEY_OUT) * len(rows) - 0.5, -0.5),
+            x_range=(-0.5 - 2.5 * KEY_OUT * columns, columns - 0.5),
+            y_range=((1 + 2.5 * KEY_OUT) * rows - 0.5, -0.5),
         )
         self._drawn = heat_map(made, self._cells, "rows", "words", fill_alpha="alpha")
         made.scatter("x", "y", source=self._keys, size=12, fill_color="colour", line_color=None)
@@ -114,8 +111,16 @@ class AgreementPlot:
         on_tap(self._cells, lambda cell: select(int(self._clusters[self._cells.data["x"][cell]])))
 
 
-def _largest(sizes: Indices) -> Indices:
-    return np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_SHOWN)]
+def _shown_labels(counts: Indices, groups: Indices) -> tuple[Indices, Indices]:
+    """The largest clusters and the classes most found in them, in matching order with -1 last."""
+
+    def largest(sizes: Indices) -> list[int]:
+        order = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_SHOWN)]
+        return (order - 1).tolist()
+
+    clusters = np.array(sorted(largest(counts.sum(0)), key=lambda k: (k < 0, k)))
+    known = sorted(largest(counts[:, clusters + 1].sum(1)), key=lambda k: (k < 0, groups[k]))
+    return np.array(known), clusters
 
 
 def _brief(count: int) -> str:

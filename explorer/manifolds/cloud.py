@@ -8,6 +8,7 @@ from bokeh.models import HoverTool, TapTool
 from numpy.typing import ArrayLike, NDArray
 
 from engine.manifolds import ManifoldResult
+from engine.manifolds.clusters import Cluster
 from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.pictures import Patch, Projection, Sample
 from engine.words import counted
@@ -23,8 +24,10 @@ FEW_POINTS = 400
 TRIAL = "#E0245E"
 """The trial flat and the points near it. No cluster has this colour."""
 TRIAL_RGBA = int(f"{TRIAL[1:]}FF", 16)
-BADGE_OUT = 1.14
-"""A flat's number stands just past its end, clear of its points."""
+BADGE_OUT, BADGE_LIFT = 1.14, 18
+"""A number stands just past its flat's end, or some pixels above a ball that it might hide."""
+BYSTANDER_ALPHA = 0x60
+"""Rows that a view is not about, but that show what its subject stands out from."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def principal_projection(sample: Sample, axes: int) -> Projection:
     )
 
 
-def faint(colours: NDArray[np.uint32], alpha: ArrayLike) -> NDArray[np.uint32]:
+def faint(colours: NDArray[np.uint32], alpha: ArrayLike = BYSTANDER_ALPHA) -> NDArray[np.uint32]:
     """RGBA colours, no more opaque than `alpha`."""
     return colours & 0xFFFFFF00 | np.minimum(colours & 0xFF, alpha).astype(np.uint32)
 
@@ -57,6 +60,8 @@ def faint(colours: NDArray[np.uint32], alpha: ArrayLike) -> NDArray[np.uint32]:
 def result_caption(result: ManifoldResult) -> str:
     if not result.count:
         return "No row is in a cluster."
+    if not result.dimensions.any():
+        return "Each cluster is a ball around a centre. Grey rows are in no cluster."
     flats = "Select a cluster for its flat" if result.count > MOST_PLANES else "Flats are outlined"
     higher = " (two axes at most)" * bool(result.dimensions.max() > 2)
     return f"{flats}{higher}. Grey rows are in no cluster."
@@ -108,6 +113,7 @@ class Cloud:
             "badge",
             source=self._badges,
             anchor="center",
+            y_offset="lift",
             text_color="white",
             text_font_size="1em",
             text_font_style="bold",
@@ -156,6 +162,7 @@ class Cloud:
         self._badges.data = {
             **badges,
             "colour": [flat.colour for flat in flats],
+            "lift": [0 if flat.patch.dimension else -BADGE_LIFT for flat in flats],
             "badge": [flat.badge for flat in flats],
         }
 
@@ -163,6 +170,12 @@ class Cloud:
         labels = result.labels[self.sample.rows]
         drawn = outlines(result.picture().patches, palette)
         self.paint(labels, palette.colours(labels), drawn)
+
+    def paint_cluster(self, cluster: Cluster, palette: Palette, outlined: bool = True) -> None:
+        labels = cluster.result.labels[self.sample.rows]
+        colours = palette.selecting(None).colours(labels)
+        flats = outlines({cluster.label: cluster.patch}, palette.selecting(None)) * outlined
+        self.paint(labels, np.where(labels == cluster.label, colours, faint(colours)), flats)
 
     def on_tap(self, select: Callable[[int], None]) -> None:
         self.figure.add_tools(TapTool(renderers=[self._dots], visible=False))

@@ -26,7 +26,7 @@ def distances(scene: Scene) -> Viewable:
         cluster = focused(result, scene.palette)
         histogram.show_cluster(cluster, scene.palette)
         cloud.project(result.sample, edge_on(cluster))
-        cloud.paint_result(result, scene.palette.selecting(cluster.label))
+        cloud.paint_cluster(cluster, scene.palette)
 
     draw()
     scene.on_select(draw)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import panel as pn
+from bokeh.models import Slope
 from panel.viewable import Viewable
 
 from engine.manifolds import ManifoldResult
@@ -32,8 +33,6 @@ LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
 LISTED_ROWS, LISTED_COLUMNS = 10_000, 30
 LINE_LENGTH = 64
 """Equations longer than this wrap, so they are set apart."""
-CLUSTERED_ALPHA = 0x58
-"""Beside the outliers, the other rows fade."""
 
 
 @of_clusters
@@ -56,7 +55,7 @@ def equations(scene: Scene) -> Viewable:
 
 
 def _equation_block(scene: Scene, cluster: Cluster, whole: bool) -> list[Viewable]:
-    lines = [str(each) for each in cluster.equations]
+    lines = [str(each).replace("± ", "±\N{NO-BREAK SPACE}") for each in cluster.equations]
     if not whole and len(lines) > LISTED_EQUATIONS + 1:
         lines[LISTED_EQUATIONS:] = [f"and {len(lines) - LISTED_EQUATIONS:,} more"]
     heading = text(cluster_title(cluster), "heading", margin=(10, 10, 0, 10))
@@ -74,23 +73,26 @@ def _equation_block(scene: Scene, cluster: Cluster, whole: bool) -> list[Viewabl
 
 
 def _equation_card(scene: Scene, cluster: Cluster) -> Viewable:
-    result = scene.result
+    sample, name = scene.result.sample, f"Cluster {cluster.label + 1}"
     if equation := next((each for each in cluster.equations if each.terms), None):
-        projection = _sides(result.sample, equation)
-        title, caption = "How well its equation fits", "The cluster's rows lie on the diagonal."
+        cloud = tappable_cloud(
+            scene, f"{name}: how well an equation fits", _sides(sample, equation)
+        )
+        colour = scene.palette.colour(cluster.label)
+        cloud.figure.add_layout(Slope(gradient=1, y_intercept=0, line_color=colour, line_width=2))
+        caption = "On the line, the equation is exact."
     else:
-        projection = usual_projection(result.sample, 2)
-        title, caption = "Where it lies", "Its equations hold columns constant."
-    cloud = tappable_cloud(scene, f"Cluster {cluster.label + 1}: {title.lower()}", projection)
-    cloud.paint_result(result, scene.palette.selecting(cluster.label))
-    return card(cloud.plot(caption, len(result.data)))
+        cloud = tappable_cloud(scene, f"{name}: where it lies", usual_projection(sample, 2))
+        caption = "Its equations give only its centre."
+    cloud.paint_cluster(cluster, scene.palette, outlined=not equation)
+    return card(cloud.plot(caption, len(scene.result.data)))
 
 
 def _sides(sample: Sample, equation: Equation) -> Projection:
     """Onto an equation's right side and its left."""
     columns = sample.by_columns(*equation.terms, equation.column)
     weights = np.array([[*equation.terms.values(), 0], [0] * len(equation.terms) + [1]])
-    names = (f"what the equation gives for {equation.column}", equation.column)
+    names = (f"{equation.column}, by the equation", equation.column)
     offset = weights @ columns.offset + [equation.constant, 0]
     return Projection(names, weights @ columns.matrix, offset)
 
@@ -150,9 +152,7 @@ def outliers(scene: Scene) -> Viewable:
 
     def paint() -> None:
         labels = result.labels[result.sample.rows]
-        colours = np.where(
-            labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels), CLUSTERED_ALPHA)
-        )
+        colours = np.where(labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels)))
         cloud.paint(
             labels, colours.astype(np.uint32), outlines(result.picture().patches, scene.palette)
         )

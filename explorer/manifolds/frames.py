@@ -22,6 +22,8 @@ ASIDE = 7
 """Degrees off the clearest view, from which a plane would look like a line."""
 JUDGED_POINTS, JUDGED_CELLS = 600, 4
 """A view is judged on this many points, with this many cells to a standard deviation."""
+LEAST_VARIANCE = 0.01
+"""Spread under a twentieth of the box is not worth seeing."""
 STRAY_SPANS = 3
 """A point this many times the span of the central 90% outside that span is left off the plot."""
 MARGIN = 0.07
@@ -158,17 +160,19 @@ class Box:
 
 
 def _clearest_view(inside: Floats) -> tuple[float, float]:
-    """A yaw and pitch near those from which the points crowd into the fewest cells, given their
-    spread. That is where flats are seen edge-on and clusters apart."""
+    """A yaw and pitch near those from which the points crowd into the fewest cells, for the
+    length that they cover. There planes are seen edge-on and clusters apart, but no line end-on."""
 
-    def cells_filled(angles: tuple[int, int]) -> int:
+    def blur(angles: tuple[int, int]) -> float:
         (sin, rise), (cos, level) = np.sin(np.radians(angles)), np.cos(np.radians(angles))
         seen = inside @ np.array([[cos, -sin * rise], [sin, cos * rise], [0, level]])
         variances, axes = np.linalg.eigh(np.cov(seen.T))
-        cells = np.floor(JUDGED_CELLS * seen @ axes / np.sqrt(variances + 0.01))
-        return len(np.unique(cells[:, 0] + 1j * cells[:, 1]))
+        cells = np.floor(JUDGED_CELLS * seen @ axes / np.sqrt(variances + LEAST_VARIANCE))
+        return len(np.unique(cells[:, 0] + 1j * cells[:, 1])) / np.sqrt(
+            variances[-1] + LEAST_VARIANCE
+        )
 
-    yaw, pitch = min(product(YAWS, PITCHES), key=cells_filled)
+    yaw, pitch = min(product(YAWS, PITCHES), key=blur)
     return yaw + (ASIDE if yaw % 90 < 45 else -ASIDE), pitch
 
 

@@ -14,6 +14,10 @@ from explorer.workbench.plots import Plot, new_figure
 CURVE = "#8A6FE8"
 HEADROOM = 1.36
 """The tallest bar leaves this much for the words above it."""
+LEAST_SPAN = 1
+"""J is never magnified beyond this range, or the ripples of noise would look like valleys."""
+SHALLOW = 0.4
+"""The lowest goodness that the paper ever accepts."""
 CAPTION = (
     "A heap near 0 with a valley after it is a cluster. J scores each possible cut, and the "
     "threshold is at its deepest dip."
@@ -110,12 +114,13 @@ class DistancePlot:
         known = np.isfinite(histogram.curve)
         scores = histogram.curve[known]
         self._curve.data = {"cut": histogram.edges[:-1][known], "J": scores}
-        low, span = (scores.min(), max(np.ptp(scores), 0.1)) if len(scores) else (0, 1)
+        low, span = (scores.min(), max(np.ptp(scores), LEAST_SPAN)) if len(scores) else (0, 1)
         self._scores.update(start=low - 0.4 * span, end=low + 1.5 * span)
 
     def _show_cut(self, histogram: Histogram, tallest: float) -> None:
         threshold, goodness = histogram.threshold, histogram.goodness
-        words = f"threshold {threshold:.2g}, goodness {goodness:.2f}" if goodness else "no valley"
+        verdict = f"threshold {threshold:.2g}" if goodness >= SHALLOW else "only a shallow dip"
+        words = f"{verdict}, goodness {goodness:.2f}" if goodness else "no valley"
         share = threshold / self._distances.end
         self._cut.data = {
             "x": [threshold],

@@ -61,8 +61,6 @@ def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
         f"{cluster_title(cluster)}: bits at each dimension",
         "dimension",
         "bits",
-        # Equation 8 spans several powers of ten.
-        y_axis_type="log" if rule == "population" else "linear",
     )
     for factor, dash in EPSILON_FACTORS.items():
         epsilon, now = factor * cluster.result.epsilon, factor == 1
@@ -79,7 +77,8 @@ def dimension_plot(cluster: Cluster, rule: str, palette: Palette) -> Plot:
         made.scatter(least["dimension"], least[rule], line_color=style["color"], **ring)
         items.append(LegendItem(label=f"ε = {epsilon:.2g}{' (now)' * now}", renderers=[line]))
     _whole_numbers(made.xaxis)
-    made.x_range.range_padding = made.y_range.range_padding = 0.16
+    made.x_range.update(start=-0.5, end=len(lengths) - 0.5)
+    made.y_range.range_padding = 0.16
     with_thousands(made.yaxis)
     _add_legend(made, items)
     return Plot(
@@ -211,11 +210,10 @@ class BitsPlot:
             bar.nonselection_glyph = None
         keys = [
             made.vbar(
-                [0],
+                [-1],  # Out of sight: it is drawn only in the legend.
                 0,
                 [0],
                 color=INK,
-                line_color=None,
                 fill_alpha=alpha,
                 hatch_pattern=hatch,
                 hatch_color=INK,
