@@ -7,6 +7,7 @@ import pandas as pd
 
 from engine.errors import InputError
 from engine.reading.options import JOIN, NO_COLUMN, Reading
+from engine.words import joined, shortened
 
 
 class Account:
@@ -75,18 +76,11 @@ def _column(frame: pd.DataFrame, name: str, option: str) -> str:
 
 def quoted(value: object, longest: int = 40) -> str:
     """A piece of the user's text, safe to print and short enough for a sentence."""
-    text = str(value)
-    return repr(text if len(text) <= longest else text[: longest - 1] + "…")
+    return repr(shortened(str(value), longest))
 
 
 def listed(values: Iterable[object], most: int = 6) -> str:
     """Name a few values, and count the rest."""
     every = list(values)
-    words = [quoted(value) for value in every[:most]]
-    if len(every) > most:
-        words.append(f"{len(every) - most:,} more")
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    more = [f"{len(every) - most:,} more"] if len(every) > most else []
+    return joined([quoted(value) for value in every[:most]] + more)

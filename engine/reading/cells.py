@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.errors import AmbiguityError, InputError
-from engine.reading.account import Account, counted, quoted
+from engine.reading.account import Account, quoted
+from engine.words import counted
 
 NO_VALUE = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"]
@@ -27,8 +28,8 @@ GROUP_MARKS = {"point": ",", "comma": r"\."}
 DECIMAL_MARKS = {"point": r"\.", "comma": ","}
 NUMBER = {
     # Thousands are in threes, or in India in twos before the last three.
-    name: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[ '’{group}]\d{{3}})+|(?:,\d\d)+,\d{{3}}))"
-    rf"(?:{DECIMAL_MARKS[name]}\d*)?|{DECIMAL_MARKS[name]}\d+)(?:[eE][-+]?\d+)?"
+    name: rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[ '’{group}]\d{{3}})+|(?:,\d\d)+,\d{{3}}))"
+    rf"(?:{DECIMAL_MARKS[name]}\d*)?|{DECIMAL_MARKS[name]}\d+)(?:[eE][-+]?\d+)?$"
     for name, group in GROUP_MARKS.items()
 }
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩]|USD|EUR|GBP|CHF)"
@@ -47,7 +48,8 @@ NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,'’\s]*(
 """Loosely, whatever may turn out to be a number."""
 
 SAMPLE_CELLS = 40  # From each end of a column: enough to tell words from numbers.
-SAMPLE_COLUMNS = 200
+SAMPLE_COLUMNS = 60
+EXACT = 2**53  # Floats hold every whole number below this.
 STRAY_SHARE = 0.1  # A column of numbers may hold this share of other text,
 STRAY_WORDS = 2  # or a larger one that repeats so few words.
 
@@ -63,8 +65,15 @@ def is_number(column: pd.Series) -> bool:
 def ends(column: pd.Series) -> list[str]:
     """The cells with a value among the first and last of a text column."""
     cells = pa.array(column.array)
-    sample = cells[:SAMPLE_CELLS].to_pylist() + cells[SAMPLE_CELLS:][-SAMPLE_CELLS:].to_pylist()
+    parts = cells[:SAMPLE_CELLS], cells[SAMPLE_CELLS:][-SAMPLE_CELLS:]
+    sample = [cell for part in parts for cell in part.to_numpy(zero_copy_only=False)]
     return [cell for cell in sample if cell and cell.strip().lower() not in NO_VALUE]
+
+
+def matching(column: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    """Which cells contain a pattern. Pandas would hand many patterns to Python, cell by cell."""
+    found = pc.match_substring_regex(pa.array(column), pattern)
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def tidy(words: Iterable[str]) -> list[str]:
@@ -72,16 +81,20 @@ def tidy(words: Iterable[str]) -> list[str]:
     return [unicodedata.normalize("NFC", word).replace("\xa0", " ").strip() for word in words]
 
 
-def categories(column: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
+def categories(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
     """Each cell's index into the distinct values, in order of appearance; -1 for an empty cell."""
-    codes, distinct = pd.factorize(column)
     if not is_text(column):
-        return codes, distinct.tolist()
+        return pd.factorize(column)
+    encoded = pa.chunked_array(pc.dictionary_encode(pa.array(column.array))).combine_chunks()
+    codes = encoded.indices.fill_null(-1).to_numpy()
+    distinct = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
     words = distinct.str.strip()
     if not words.str.isascii().all():
         words = pd.Index(tidy(words), dtype="str")
+    if words.equals(distinct) and not (words == "").any():
+        return codes, distinct
     merged, distinct = pd.factorize(words.where(words != ""))
-    return np.append(merged, -1)[codes], distinct.tolist()
+    return np.append(merged, -1)[codes], distinct
 
 
 def natural_order(value: object) -> tuple[int, float, str]:
@@ -95,16 +108,26 @@ def typed(frame: pd.DataFrame, account: Account, *, ask: bool = True) -> pd.Data
 
     Without `ask` the numbers cannot change the result, so a doubtful decimal mark is no error.
     """
-    columns = {str(name): column for name, column in frame.items()}
-    text = {name: column for name, column in columns.items() if is_text(column)}
-    if text:
-        mark = account.choose("decimal", lambda: _guess_decimal(text, account, ask))
-        if mark == "comma":
-            account.note("The decimal mark is a comma.")
-        for name, column in text.items():
-            if (numbers := _numbers(column, mark, account)) is not None:
-                columns[name] = pd.Series(numbers, index=frame.index, copy=False)
+    text = frame.select_dtypes("str")
+    if text.columns.empty:
+        return frame
+    mark = account.taken["decimal"] or decimal_mark(text, account, ask=ask)
+    found = {str(name): _numbers(column, mark, account) for name, column in text.items()}
+    columns = {name: column.array for name, column in frame.items()}
+    columns |= {name: numbers for name, numbers in found.items() if numbers is not None}
     return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def decimal_mark(text: pd.DataFrame, account: Account, *, ask: bool = True) -> str:
+    mark = account.choose("decimal", lambda: _guess_decimal(text, account, ask))
+    if mark == "comma":
+        account.note("The decimal mark is a comma.")
+    return mark
+
+
+def is_padded(column: pd.Series) -> bool:
+    """Whether a text column has whole numbers with leading zeros."""
+    return any(cell[0] == "0" and cell[1:].isdigit() for cell in ends(column))
 
 
 def as_floats(column: pd.Series, account: Account) -> NDArray[np.float64]:
@@ -124,17 +147,18 @@ def as_floats(column: pd.Series, account: Account) -> NDArray[np.float64]:
         raise InputError(
             f"Column {quoted(column.name)} holds {column.dtype} values. Choose a column of numbers."
         )
-    marks = pd.to_numeric(account.given["missing_marks"] or [], errors="coerce")
-    return np.where(np.isin(values, marks), np.nan, values) if len(marks) else values
+    if marks := account.given["missing_marks"]:
+        return np.where(np.isin(values, pd.to_numeric(marks, errors="coerce")), np.nan, values)
+    return values
 
 
-def _guess_decimal(columns: dict[str, pd.Series], account: Account, ask: bool) -> str:
+def _guess_decimal(columns: pd.DataFrame, account: Account, ask: bool) -> str:
     """The mark that more columns need; 1,234 and 1.234 are no evidence either way."""
-    samples = {name: ends(columns[name]) for name in list(columns)[:SAMPLE_COLUMNS]}
+    samples = {name: ends(columns[name]) for name in columns.columns[:SAMPLE_COLUMNS]}
     marked = {
         name: cells
         for name, cells in samples.items()
-        if re.search("[.,]", "".join(cells)) and _mostly_numeric(cells)
+        if re.search("[.,]", "".join(cells)) and _mostly_numeric(cells[::4])
     }
     if not marked:
         return "point"
@@ -160,8 +184,8 @@ def _guess_decimal(columns: dict[str, pd.Series], account: Account, ask: bool) -
 
 
 def _likelier_mark(cells: pd.Series) -> str | None:
-    point, comma = (cells.str.fullmatch(NUMBER[mark]).sum() for mark in ("point", "comma"))
-    return None if point == comma else "point" if point > comma else "comma"
+    point, comma = (matching(cells, NUMBER[mark]) for mark in ("point", "comma"))
+    return None if (point == comma).all() else "point" if point.sum() >= comma.sum() else "comma"
 
 
 def _mostly_numeric(cells: list[str]) -> bool:
@@ -190,8 +214,7 @@ def _is_code(column: pd.Series, sample: list[str]) -> bool:
     """Whether digits name things, as 007 and 20-digit keys do, rather than count them."""
     if not "".join(sample).isdigit():
         return False
-    padded = any(len(cell) > 1 and cell[0] == "0" for cell in sample)
-    return min(map(len, sample)) > len(str(2**63)) or (padded and column.is_unique)
+    return min(map(len, sample)) > len(str(2**63)) or (is_padded(column) and column.is_unique)
 
 
 def _plain_numbers(column: pd.Series, mark: str, sample: list[str]) -> NDArray[Any] | None:
@@ -210,28 +233,34 @@ def _plain_numbers(column: pd.Series, mark: str, sample: list[str]) -> NDArray[A
         or not pc.min(pc.binary_length(cells)).as_py()
     ):
         cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "NULL", "null"])), None, cells)
-    # Whole numbers stay whole: a time in nanoseconds has more digits than a float keeps.
-    whole = spelling.replace("-", "").isdigit() and not cells.null_count
-    for kind in [pa.int64()] * whole + [pa.float64()]:
-        with suppress(pa.ArrowInvalid):
-            return cells.cast(kind).to_numpy(zero_copy_only=False)
-    return None
+    try:
+        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    if spelling.isdigit() and numbers.max() >= EXACT:
+        with suppress(pa.ArrowInvalid):  # A time in nanoseconds has more digits than a float keeps.
+            return np.array(cells.cast(pa.int64()))
+    return settled(numbers)
+
+
+def settled(values: NDArray[np.float64]) -> NDArray[Any]:
+    """Numbers as integers if they all are whole, and otherwise with NaN for infinity."""
+    whole = all((part == np.rint(part)).all() for part in (values[:SAMPLE_CELLS], values))
+    if whole and np.abs(values).max(initial=0) < EXACT:
+        return values.astype(np.int64)
+    return without_infinities(values)
 
 
 def _respelt(cells: pd.Series) -> pd.Series:
-    cells = cells.str.strip()
-    if not (plain := cells.str.fullmatch(r"[-+]?[\d.,]*")).all():
-        odd = cells[~plain].str.normalize("NFKC")
+    cells = cells.str.strip().reset_index(drop=True)
+    odd = ~matching(cells, r"^[-+]?[\d.,]*$")
+    if odd.any():
+        codes, distinct = pd.factorize(cells[odd])
+        spelt = pc.utf8_normalize(pa.array(distinct), "NFKC")
         for pattern, replacement in RESPELLINGS:
-            odd = pd.Series(pc.replace_substring_regex(pa.array(odd), pattern, replacement))
-        cells = pd.Series(
-            pc.replace_with_mask(_flat(cells), _flat(~plain), _flat(odd)), dtype="str"
-        )
+            spelt = pc.replace_substring_regex(spelt, pattern, replacement)
+        cells[odd] = pd.array(spelt.take(codes), dtype="str")
     return cells
-
-
-def _flat(column: pd.Series) -> pa.Array:
-    return pa.chunked_array(pa.array(column)).combine_chunks()
 
 
 def _spelt_numbers(
@@ -241,16 +270,21 @@ def _spelt_numbers(
     cells = column.fillna("").reset_index(drop=True)
     empty = is_empty(cells, account)
     cells = _respelt(cells)
-    if cells[~empty].str.contains(UNIT).all() and not empty.all():
+    if not empty.all() and matching(cells, UNIT)[~empty].all():
         cells = cells.str.removesuffix(" " + cells[~empty].iloc[0].rpartition(" ")[2])
     values = np.full(len(cells), np.nan)
     # The column's own evidence outranks the file's, and a cell that only one mark fits takes it.
     first = _likelier_mark(cells) or mark
     for name in sorted(NUMBER, key=first.__ne__):
-        fits = cells.str.fullmatch(NUMBER[name]).to_numpy() & np.isnan(values) & ~empty
+        fits = matching(cells, NUMBER[name]) & np.isnan(values) & ~empty
         digits = cells[fits].str.replace(f"[ '’{GROUP_MARKS[name]}]", "", regex=True)
-        values[fits] = _flat(digits.str.replace(",", ".")).cast(pa.float64())
-    return values, np.isnan(values) & ~empty
+        values[fits] = pa.array(digits.str.replace(",", ".")).cast(pa.float64())
+    return without_infinities(values), np.isnan(values) & ~empty
+
+
+def without_infinities(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def is_empty(column: pd.Series, account: Account) -> NDArray[np.bool_]:
@@ -263,6 +297,6 @@ def _note_strays(column: pd.Series, stray: NDArray[np.bool_], account: Account) 
     if stray.any():
         first = column[stray].head(1)
         account.note(
-            f"Column {quoted(column.name)} has {counted(stray.sum(), 'cell')} with no number, "
+            f"Column {quoted(column.name)} has {counted(int(stray.sum()), 'cell')} with no number, "
             f"read as empty: the first is {quoted(first.iloc[0])} in row {first.index[0]}."
         )

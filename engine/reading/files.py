@@ -11,19 +11,29 @@ from engine.data import Sequences, Series, Table
 from engine.errors import InputError
 from engine.reading import layouts, lines
 from engine.reading.account import Account, listed
+from engine.reading.bulk import text_table
 from engine.reading.formats import frame_of, npy_array, read_frame, stacked
-from engine.reading.grid import TIME, head_of, table_of
+from engine.reading.header import SAMPLE_ROWS, TIME, Head, are_names
+from engine.reading.letters import to_letters
 from engine.reading.memory import as_series, as_table
 from engine.reading.options import SequenceReading, SeriesReading, TableReading
-from engine.reading.letters import to_letters
+from engine.reading.roles import names_a_role
 from engine.reading.series import build_series
 from engine.reading.sound import read_sound
 from engine.reading.sources import File, Source, open_files, title
 from engine.reading.tables import build_table, without_sum_row
-from engine.reading.text import cell_grid, choose_separator, decode, is_markup, opening, split_rows
+from engine.reading.text import (
+    SAMPLE_BYTES,
+    choose_separator,
+    decode,
+    is_markup,
+    opening,
+    plain_lines,
+    split_rows,
+)
 from engine.reading.xes import xes_frame
 
-SAMPLE_LINES = 200
+RAGGED_SHARE = 0.2  # A table may have a few short rows, such as remarks.
 
 
 def read_table(source: Source, **options: Any) -> Table:
@@ -87,14 +97,21 @@ def _sequences(files: list[File], account: Account) -> Sequences:
     if layout == "lines" or (not layout and holds_lines(bodies[0], separators[0], account)):
         account.choose("layout", lambda: "lines")
         return lines.from_lines(texts, separators, account)
-    frames = [table_of(cell_grid(t, s), account) for t, s in zip(texts, separators, strict=True)]
+    frames = [
+        text_table(*file, account, numeric=False) for file in zip(texts, separators, strict=True)
+    ]
     # R quotes every word, so that its bare NA is no word.
-    bare_na = f'"{separators[0]}NA'.encode() in texts[0] and b'"NA"' not in texts[0]
+    bare_na = (
+        b'"' in texts[0][-SAMPLE_BYTES:]
+        and f'"{separators[0]}NA'.encode() in texts[0]
+        and b'"NA"' not in texts[0]
+    )
     return layouts.from_frame(stacked(frames, names), account, quoted_states=bare_na)
 
 
 def named_format(text: bytes) -> str | None:
     """The format of sequences that a text's opening shows, if it has a name."""
+    text = plain_lines(opening(text))
     if is_markup(text):
         return "xes"
     return "fasta" if lines.is_fasta(text) else "spmf" if lines.is_spmf(text) else None
@@ -105,16 +122,17 @@ def holds_lines(text: bytes, separator: str, account: Account) -> bool:
     columns = ("header_row", "state_columns", "time_column", "weight_column", "label_column")
     if any(account.given[option] not in (None, 0, "none") for option in columns):
         return False
-    sample = pd.Series(opening(text).decode().split("\n")[:SAMPLE_LINES], dtype="str")
-    sample = sample[~sample.str.contains(lines.COMMENT)]
+    sample = lines.content_lines(opening(text), separator).head(SAMPLE_ROWS)
     if separator == " ":
-        sample = sample.str.replace(r"\s+", " ", regex=True).str.strip()
-    rows = [row for row in split_rows(sample.tolist(), separator) if any(map(str.strip, row))]
+        sample = sample.str.split().str.join(" ")
+    rows = [row for line in sample for row in split_rows([line], separator)]
     if len(rows) < 2 or max(map(len, rows)) < 2:
-        return True
-    head = head_of(pd.DataFrame(dict(enumerate(zip_longest(*(row[:100] for row in rows))))))
+        return len(rows) != 1 or sum(map(names_a_role, rows[0][:SAMPLE_ROWS])) < 2
+    head = Head.of(pd.DataFrame(dict(enumerate(zip_longest(*(r[:SAMPLE_ROWS] for r in rows))))))
     place = None if account.given["header_row"] == 0 else head.header()
     if place is None:
         return not (head.usual == TIME).any()
     # A header spans every row, except that R leaves row names without one.
-    return bool(np.mean([len(row) > len(rows[place]) + 1 for row in rows[place:]]) > 0.1)
+    excess = np.array([len(row) for row in rows[place + 1 :]] or [0]) - len(rows[place])
+    ragged = (excess != np.median(excess)).mean() > RAGGED_SHARE
+    return bool(ragged and ((excess > 1).any() or not are_names(rows[place])))

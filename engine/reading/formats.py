@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from datetime import timedelta
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ import pyarrow as pa
 from engine.errors import InputError
 from engine.reading import limits
 from engine.reading.account import Account, listed, quoted
-from engine.reading.cells import is_text
+from engine.reading.bulk import text_table
+from engine.reading.cells import without_infinities
 from engine.reading.grid import default_names, table_of, unique_names
 from engine.reading.roles import FILE_COLUMN
 from engine.reading.sources import ZIP, File, damaged, wrong_kind
-from engine.reading.text import cell_grid, choose_separator, decode, is_markup
+from engine.reading.text import choose_separator, decode, is_markup
+from engine.reading.times import holds_times
 
 
 def read_frame(files: list[File], account: Account) -> pd.DataFrame:
@@ -74,23 +77,22 @@ def storable(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _plain(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.cat.categories.dtype.kind in "biuf":
+            return column
         # Categories are names even when they are digits.
-        return (
-            column.cat.rename_categories(unique_names(column.cat.categories))
-            if (column.cat.categories.dtype == "object")
-            else column
-        )
+        text = column.astype("str")
+        return text if holds_times(text) else text.astype("category")
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
-    if column.dtype.kind in "iuf" and not isinstance(column.dtype, np.dtype):
-        return pd.Series(column.to_numpy(float, na_value=np.nan) if column.hasnans else [*column])
     if column.dtype == "object":
         column = column.infer_objects()
         if len(column) and isinstance(column.iloc[0], list | tuple | np.ndarray):
             return column.map(lambda cell: " > ".join(map(str, np.ravel(cell)))).astype("str")
-    if is_text(column) or column.dtype.kind not in "biufMm":
-        return column.astype("str")
-    return column.astype(np.float32) if column.dtype == np.float16 else column
+    if column.dtype.kind == "f" or (column.dtype.kind in "iu" and column.hasnans):
+        return pd.Series(without_infinities(column.to_numpy(np.float64, na_value=np.nan)))
+    if column.dtype.kind in "iu":
+        return pd.Series(column.to_numpy())
+    return column if column.dtype.kind in "bMm" else column.astype("str")
 
 
 def _delimited(file: File, account: Account) -> pd.DataFrame:
@@ -101,7 +103,7 @@ def _delimited(file: File, account: Account) -> pd.DataFrame:
         raise wrong_kind(file, "an HTML or XML document")
     if re.match(rb">.*\n[A-Za-z*-]{10}", text):
         raise InputError(f"{quoted(file.name)} is a FASTA file. Read it as sequences.")
-    return table_of(cell_grid(text, choose_separator(text, account, numeric=True)), account)
+    return text_table(text, choose_separator(text, account, numeric=True), account, numeric=True)
 
 
 def _workbook(file: File, account: Account) -> pd.DataFrame:
@@ -115,9 +117,10 @@ def sheet_grid(file: File, account: Account) -> pd.DataFrame:
     with damaged(file, "a workbook", calamine.CalamineError, zipfile.BadZipFile, zlib.error):
         _check_extent(file)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        sheet_named = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
 
         def first_large() -> str:  # A cover or a sheet of notes often comes before the data.
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {name: sheet_named(name) for name in book.sheet_names}
             sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}
             return next((name for name in sizes if 2 * sizes[name] >= max(sizes.values())), "")
 
@@ -127,7 +130,7 @@ def sheet_grid(file: File, account: Account) -> pd.DataFrame:
                 f"{quoted(file.name)} has no sheet {quoted(name)}. "
                 f"Choose from {listed(book.sheet_names, 30)}."
             )
-        sheet = book.get_sheet_by_name(name)
+        sheet = sheet_named(name)
         rows = sheet.to_python()
     others = [other for other in book.sheet_names if other != name]
     account.note(f"Read the sheet {quoted(name)}{f', not {listed(others)}' if others else ''}.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.errors import AmbiguityError
+from engine.errors import AmbiguityError, InputError
 from engine.reading import layouts, lines, roles
 from engine.reading.account import Account
 from engine.reading.cells import categories, is_number
@@ -15,6 +15,7 @@ from engine.reading.options import SequenceReading
 from engine.reading.series import guess_time
 from engine.reading.sources import File, Source, open_files
 from engine.reading.text import choose_separator, decode, opening
+from engine.reading.times import read_times
 
 SAMPLE_BYTES = 2**20
 LEAST_FRAMES = 50  # No motif can recur in fewer.
@@ -55,8 +56,8 @@ def _bare_sequences(text: bytes, account: Account) -> bool:
     separator = choose_separator(text, account, numeric=False)
     if not holds_lines(text, separator, account):
         return False
-    rows = pd.Series(text.decode().split("\n"), dtype="str").str.strip(f" {separator}")
-    events = lines.split_cells(rows[(rows != "") & ~rows.str.contains(lines.COMMENT)], separator)
+    rows = lines.content_lines(text, separator).str.strip(f" {separator}")
+    events = lines.split_cells(rows, lines.joiner(rows, separator))
     words = pd.Series(events.values, dtype="str")
     if not len(words) or words.str.contains(r"\d[.,]\d").mean() > 0.2 or events.lengths.max() < 2:
         return False
@@ -81,14 +82,14 @@ def _method_for(sample: pd.DataFrame) -> str:
         # An activity that lasts for many rows labels a recording; in a log it keeps changing.
         if np.diff(categories(sample[activities[0]])[0]).astype(bool).mean() > 0.1:
             return "sequences"
-    if len(measured) == 1:
+    if len([name for name in measured if not roles.counts_rows(sample[name])]) == 1:
         return "motifs"
     if len(sample) < LEAST_FRAMES or (not time and roles.named(sample.columns, roles.LATITUDE)):
         return "manifolds"
     labelled = roles.label_column(sample, sample.columns)
     if (time or not labelled) and _is_smooth(sample[measured]):
         return "motifs"
-    return "motifs" if time and _ticks(sample[time[-1]]) and not labelled else "manifolds"
+    return "motifs" if time and not labelled and _ticks(sample[time]) else "manifolds"
 
 
 def _holds_states(steps: pd.DataFrame) -> bool:
@@ -103,11 +104,16 @@ def _holds_states(steps: pd.DataFrame) -> bool:
 
 def _is_smooth(frame: pd.DataFrame) -> bool:
     """Whether rows follow on from each other, by more than being sorted or grouped explains."""
-    near, far = (frame.astype(float).diff(lag).abs().mean() for lag in (1, FAR_LAG))
+    near, far = (frame.astype(float).diff(lag).abs().quantile(0.75) for lag in (1, FAR_LAG))
     turning = (frame.diff() < 0).mean().between(0.1, 0.9)
     return bool(((near < SMOOTH * far) & turning).mean() >= 0.5)
 
 
-def _ticks(column: pd.Series) -> bool:
-    """Whether a column of times has a new value in nearly every row."""
-    return column.nunique() > 0.9 * len(column) or column.nunique() >= LEAST_FRAMES
+def _ticks(columns: pd.DataFrame) -> bool:
+    """Whether times are those of sampling, at a steady rate, rather than of scattered events."""
+    try:
+        times = read_times(columns, Account(SequenceReading()), lambda _: np.zeros(0))
+    except InputError:
+        return False
+    steps = np.diff(np.unique(times[~pd.isna(times)])).astype(float)
+    return len(steps) >= LEAST_FRAMES and np.isclose(steps, np.median(steps), rtol=0.3).mean() > 0.7

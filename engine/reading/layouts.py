@@ -1,7 +1,8 @@
 """Data frames to sequences: a wide table has one a row, and a log has one event a row."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,16 @@ import pandas as pd
 from engine.data import MISSING, Sequences
 from engine.errors import AmbiguityError, InputError
 from engine.reading import roles, states
-from engine.reading.account import Account, counted, listed, quoted
+from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import categories, is_number, is_text, typed
-from engine.reading.lines import split_cells
+from engine.reading.lines import few_words_many_cells, split_cells
 from engine.reading.options import SequenceReading
-from engine.reading.series import group_rows
+from engine.reading.series import first_rows, group_rows
 from engine.reading.states import Events
-from engine.reading.times import MONTH, holds_times, read_times, time_order
+from engine.reading.times import MONTH, group_order, holds_times, read_times, time_order
+from engine.words import counted
 
-SAMPLE_ROWS = 5_000
+SAMPLE_ROWS = 2_000
 LEAST_STEPS = 3  # Two numbered columns, such as address1 and address2, are not yet a sequence.
 SEQUENCE = r"(state |event |click |page )?(sequences?|seq|path|trace|variant|journey|states|events)"
 JOINERS = ("->", "→", ">", "|", ";", ",", " ", "-")
@@ -47,6 +49,9 @@ def guess_layout(sample: pd.DataFrame, account: Account) -> str:
         chosen = account.columns("state_columns", sample, lambda: given)
         if len(chosen) == 1:
             return "wide" if _joiner(sample[chosen[0]]) and packed_column(sample) else "log"
+        if account.given["case_column"] and len(chosen) < LEAST_STEPS:
+            keys = account.role("case_column", sample, list)
+            return "log" if keys and sample.duplicated(keys).any() else "wide"
         timed = account.given["time_column"] or roles.time_columns(sample, sample.columns)
         return (
             "log"
@@ -80,24 +85,24 @@ def case_columns(sample: pd.DataFrame, taken: list[str]) -> list[str]:
 
 def _from_log(cells: pd.DataFrame, sample: pd.DataFrame, account: Account) -> Sequences:
     case, activity = _case_and_activity(cells, sample, account)
-    groups, ids = _case_numbers(cells[case], account)
+    groups = _case_numbers(cells[case], account)
     free = [name for name in cells.columns if name not in case + activity]
     time = account.role("time_column", cells, lambda: _guess_time(sample, free, groups))
     if time:
         columns = typed(cells[time], account)
         order = time_order(read_times(columns, account, lambda t: time_order(t, groups)), groups)
     else:
-        order = np.argsort(groups, kind="stable")
+        order = group_order(groups)
     account.note(
-        f"Read an event log: {listed(case) or 'nothing'} tells {counted(ids, 'case')} apart, "
+        f"Read an event log: {listed(case) or 'nothing'} tells {counted(int(groups.max()) + 1, 'case')} apart, "
         f"{listed(activity)} gives the state, and {listed(time) or 'the file'} gives the order."
     )
     column = cells[activity[0]]
     for name in activity[1:]:
         column = column.astype("str") + "+" + cells[name].astype("str")
-    codes, values = categories(column)
-    states.refuse_measurements(values)
-    events = Events(codes[order], values, np.bincount(groups))
+    events = Events.of(column, np.bincount(groups))
+    states.refuse_measurements(events.values)
+    events = replace(events, codes=events.codes[order])
     account.choose("missing_marks", list)
     if account.given["missing_marks"]:
         events = states.drop_marks(events, account)
@@ -105,7 +110,7 @@ def _from_log(cells: pd.DataFrame, sample: pd.DataFrame, account: Account) -> Se
     return states.build_sequences(events, account, _by_case(cells[others], groups, case))
 
 
-def _case_numbers(keys: pd.DataFrame, account: Account) -> tuple[np.ndarray, int]:
+def _case_numbers(keys: pd.DataFrame, account: Account) -> np.ndarray:
     for name, column in keys.items():
         blank = (column.isna() | (column == "")).to_numpy()
         if blank.any():
@@ -117,8 +122,7 @@ def _case_numbers(keys: pd.DataFrame, account: Account) -> tuple[np.ndarray, int
                     "or remove the row. If pandas read the file, pass keep_default_na=False."
                 )
             account.note(f"An empty cell in {quoted(name)} continues the case above it.")
-    groups, names = group_rows(keys)
-    return groups, len(names)
+    return group_rows(keys)
 
 
 def _case_and_activity(
@@ -132,7 +136,7 @@ def _case_and_activity(
     free = [name for name in sample.columns if name not in given + timing + [roles.FILE_COLUMN]]
     activities = [n for n in roles.named(free, *roles.ACTIVITY) if roles.is_category(sample[n])]
     named_cases = [name for name in roles.named(free, *roles.CASE) if name not in activities]
-    cases = [name for name in named_cases if _repeats(cells[name])]
+    cases = [name for name in named_cases if _repeats(sample[name]) or _repeats(cells[name])]
     cases = cases or roles.named(named_cases, roles.CASE[0])
     unnamed = [n for n in free if n not in activities + cases and _repeats(sample[n])]
     unnamed = [name for name in unnamed if name not in roles.named(unnamed, roles.POSITION)]
@@ -196,7 +200,7 @@ def _guess_time(sample: pd.DataFrame, names: list[str], groups: np.ndarray) -> l
 
 def _by_case(cells: pd.DataFrame, groups: np.ndarray, case: list[str]) -> pd.DataFrame:
     """One row a case, of the columns that have one value in each."""
-    firsts = np.unique(groups, return_index=True)[1]
+    firsts = first_rows(groups)
     kept = {}
     for name, column in cells.items():
         if name in case:
@@ -246,8 +250,8 @@ def wide_events(cells: pd.DataFrame) -> Events:
     places: dict[object, int] = {}
     for step, (_, column) in enumerate(cells.items()):
         own, values = categories(column)
-        shared = [places.setdefault(value, len(places)) for value in values]
-        states.refuse_measurements(values)
+        states.refuse_measurements(values[:SAMPLE_ROWS].tolist())
+        shared = [places.setdefault(value, len(places)) for value in values.tolist()]
         codes[step] = np.array([*shared, MISSING], np.int32)[own]
     return Events(codes.T.ravel(), list(places), np.full(len(cells), cells.shape[1]))
 
@@ -280,9 +284,8 @@ def packed_column(sample: pd.DataFrame) -> list[str]:
     likely = roles.named(sample.columns, SEQUENCE)
     for name in dict.fromkeys([*likely, *sample.columns[:SAMPLE_ROWS]]):
         if joiner := _joiner(column := sample[name].dropna()):
-            events = split_cells(column, joiner)
-            varied = column.nunique() > 2 * len(events.values) and events.lengths.mean() > 3
-            if varied or (name in likely and not case_columns(sample, [name])):
+            named = name in likely and not case_columns(sample, [name])
+            if named or few_words_many_cells(column, joiner):
                 return [name]
     return []
 
@@ -290,7 +293,7 @@ def packed_column(sample: pd.DataFrame) -> list[str]:
 def step_columns(sample: pd.DataFrame) -> list[str]:
     """The columns that hold one step each: they are numbered alike, or share their values."""
     values = {
-        str(name): set(categories(column)[1])
+        str(name): set(categories(column)[1].tolist())
         for name, column in sample.items()
         if roles.is_category(column) and name != roles.FILE_COLUMN
     }
@@ -330,10 +333,14 @@ def _is_key(column: pd.Series) -> bool:
 
 def _family_steps(sample: pd.DataFrame, names: list[str], values: dict[str, set]) -> list[str]:
     """A family of numbered columns in the order of their numbers, less a leading id."""
-    first, *rest = names
-    later = set().union(*(values[name] for name in rest))
-    if _is_key(sample[first]) and 2 * len(values[first] & later) < len(values[first]):
-        names = [] if _is_key(sample[rest[0]]) and len(rest) == 1 else rest
+    columns_with = Counter(value for name in names for value in values[name])
+    shared = [np.mean([columns_with[value] > 1 for value in values[name]] or 1) for name in names]
+    first = names[0]
+    if _is_key(sample[first]) and shared[0] < 1 / 2:
+        names = names[1:]
+    # Each step of a funnel has states of its own, but then they are all words.
+    if not any(shared) and len({is_number(sample[name]) for name in names}) > 1:
+        return []
     numbers = [re.findall(r"\d{1,18}", name) for name in names]
     if all(len(found) == 1 for found in numbers) and not re.search(f"(?i){MONTH}", first):
         order = [int(found[0]) for found in numbers]

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from engine.data import MISSING, Sequences, Series
 from engine.errors import InputError
-from engine.reading.account import Account, counted
+from engine.reading.account import Account
 from engine.reading.memory import as_series
 from engine.reading.options import SequenceReading
 from engine.reading.states import Events, build_sequences
+from engine.words import counted
 
 LETTERS = 5  # Enough levels to follow a wave, few enough to learn every transition.
 LENGTH = 30  # Letters a sequence, where one recording must be cut up.

@@ -7,22 +7,26 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from engine.data import MISSING, Sequences
 from engine.errors import InputError
 from engine.reading import roles, states
-from engine.reading.account import Account, counted, quoted
+from engine.reading.account import Account, quoted
+from engine.reading.cells import matching
 from engine.reading.states import Events
-from engine.reading.text import opening, single_spaced, split_rows
+from engine.reading.text import COMMENT, opening, plain_lines, single_spaced, split_rows
+from engine.words import counted
 
-COMMENT = r"^\s*(?:[%#](?:$|\s|[%#])|%\w|```|sep=.$)"
 LEGEND = re.compile(rb"(?is)\A\s*%[^\n]*categories[^\n]*\n(.*?)\n\s*%[^\n]*sequences[^\n]*\n")
 """The msnbc log's header, which names the numbered states on a line of its own."""
 TITLE_LINES = 5
+SAMPLE_LINES = 1_000
+ARROWS = ("->", "→", " > ")
 
 
 def is_spmf(text: bytes) -> bool:
-    lines = [line for line in opening(text).split(b"\n") if line.strip()[:1] not in b"#%@"]
+    lines = [line for line in opening(text).splitlines() if line.strip()[:1] not in b"#%@"]
     return bool(lines) and all(re.search(rb"\s-1\s+-2\s*$", line) for line in lines[:-1] or lines)
 
 
@@ -53,19 +57,39 @@ def split_cells(cells: pd.Series, separator: str) -> Events:
 
 def _lines(text: bytes) -> pd.Series:
     """The lines, indexed by number."""
-    split = pc.split_pattern(pa.array([text], pa.large_binary()), b"\n")
+    split = pc.split_pattern(pa.array([plain_lines(text)], pa.large_binary()), b"\n")
     lines = split.flatten().cast(pa.large_string()).to_pandas()
     return lines.set_axis(pd.RangeIndex(1, len(lines) + 1))
 
 
+def content_lines(text: bytes, separator: str) -> pd.Series:
+    """The lines that are neither blank nor comments."""
+    lines = _lines(text)
+    blank = rf"[\s\x{{a0}}\x{{{ord(separator):x}}}]*$"
+    return lines[~matching(lines, f"^(?:{COMMENT}|%[A-Za-z]|{blank})")]
+
+
+def few_words_many_cells(cells: pd.Series, joiner: str) -> bool:
+    """Whether cells are long and varied but made of few words, as sequences are."""
+    events = split_cells(cells, joiner)
+    return cells.nunique() > 2 * len(events.values) and events.lengths.mean() > 3
+
+
+def joiner(lines: pd.Series, separator: str) -> str:
+    """What parts the states of a line: the separator, unless arrows or TraMineR's dashes do."""
+    sample = lines.head(SAMPLE_LINES)
+    if separator in " \x1f":
+        for arrow in ARROWS:
+            if sample.str.contains(arrow, regex=False).mean() > 1 / 3:
+                return arrow
+    return "-" if separator == "\x1f" and few_words_many_cells(sample, "-") else separator
+
+
 def from_lines(texts: list[bytes], separators: list[str], account: Account) -> Sequences:
     bodies, legends = zip(*map(without_legend, texts), strict=True)
-    parts = [
-        _sequence_lines(body, separator, account)
-        for body, separator in zip(bodies, separators, strict=True)
-    ]
+    parts = [_sequence_lines(*file, account) for file in zip(bodies, separators, strict=True)]
     if len(set(separators)) == 1 and not any(b'"' in body for body in bodies):
-        events = split_cells(pd.concat(parts), separators[0])
+        events = split_cells(lines := pd.concat(parts), joiner(lines, separators[0]))
     else:
         cells = [
             row
@@ -77,61 +101,53 @@ def from_lines(texts: list[bytes], separators: list[str], account: Account) -> S
         events = Events.of(words, np.array([*map(len, cells)], np.int64))
     states.refuse_measurements(events.values)
     account.note("Each line is a sequence.")
-    events, rows = _split_ids(events, account)
+    starts, ids = np.cumsum(events.lengths) - events.lengths, pd.DataFrame(columns=["x1"])
+    if account.role("case_column", ids, lambda: ["x1"] * _are_ids(events, starts)):
+        account.note("The first word of each line is its id, not a state.")
+        ids["x1"] = pd.array([*events.values, ""], dtype="str")[events.codes[starts]]
+        events = Events(np.delete(events.codes, starts), events.values, events.lengths - 1)
     events = states.drop_marks(states.merge_spellings(events), account)
-    return _renamed(states.build_sequences(events, account, rows), legends[0])
+    return _renamed(states.build_sequences(events, account, ids if len(ids) else None), legends[0])
 
 
 def _sequence_lines(text: bytes, separator: str, account: Account) -> pd.Series:
-    lines = _lines(text)
-    filled = lines.str.strip(f" \t\xa0{separator}") != ""
-    comments = lines.str.contains(COMMENT)
-    if comments.any():
-        account.note(f"Skipped {counted(comments.sum(), 'comment line')}.")
-    lines = lines[filled & ~comments]
-    header = account.choose("header_row", lambda: _title_end(lines, separator))
+    lines = content_lines(text, separator)
+    header = account.choose("header_row", lambda: _heading_end(lines, separator))
     if header:
         account.note(f"Skipped the heading, down to line {header:,}.")
+    if skipped := plain_lines(text).rstrip().count(b"\n") + 1 - len(lines):
+        account.note(f"Skipped {counted(skipped, 'blank or comment line')}.")
     return lines.loc[header + 1 :]
 
 
-def _title_end(lines: pd.Series, separator: str) -> int:
-    """The last line of a heading: words found nowhere below, set off by a blank line or a name."""
-    top = lines.head(1000)
-    words = [set(map(str.strip, line.split(separator))) - {""} for line in top]
+def _heading_end(lines: pd.Series, separator: str) -> int:
+    """The last line of a heading: one that looks like a title, in words found nowhere below."""
+    top = lines.head(SAMPLE_LINES)
+    parting = joiner(top, separator)
+    words = [set(map(str.strip, line.split(parting))) - {""} for line in top]
     for count in range(1, min(TITLE_LINES, len(top) // 2) + 1):
         heading, below = set().union(*words[:count]), set().union(*words[count:])
         apart = top.index[count] - top.index[count - 1] > 1
-        named = len(heading) == 1 and roles.names_a_role(next(iter(heading)))
+        phrase = len(heading) == count and all(word.count(" ") > 1 for word in heading)
         recurring = 2 * len(below) < sum(map(len, words[count:]))
-        if (named or (apart and recurring)) and 4 * len(heading & below) < len(heading):
+        titled = all(map(roles.names_a_role, heading)) or (recurring and (apart or phrase))
+        if titled and 4 * len(heading & below) < len(heading):
             return int(top.index[count - 1])
     return 0
 
 
-def _split_ids(events: Events, account: Account) -> tuple[Events, pd.DataFrame | None]:
-    """Set apart the lines' first words if they are ids: all different, unlike the states."""
-    starts = np.cumsum(events.lengths) - events.lengths
+def _are_ids(events: Events, starts: NDArray[np.integer]) -> bool:
+    """Whether the lines' first words are all different, in a way that states would not be."""
+    count = len(starts)
+    if not roles.LEAST_COUNT // 2 <= count <= len(events.values):
+        return False
     firsts = events.codes[starts]
-
-    def guess() -> str:
-        count = len(firsts)
-        if count < roles.LEAST_COUNT // 2 or len(events.values) < count:
-            return "none"
-        if len(np.unique(firsts)) < count or firsts.min() == MISSING:
-            return "none"
-        later = np.unique(np.delete(events.codes, starts))
-        numbers = pd.to_numeric(pd.Series([events.values[i] for i in firsts]), errors="coerce")
-        shared = np.isin(firsts, later).mean()
-        recurring = 2 * len(later) < len(events.codes) - count
-        return "x1" if roles.counts_rows(numbers) or (recurring and not shared) or (
-            recurring and count > 4 * len(later)) else "none"  # fmt: skip
-
-    if not account.role("case_column", pd.DataFrame(columns=["x1"]), lambda: [guess()]):
-        return events, None
-    account.note("The first word of each line is its id, not a state.")
-    ids = pd.DataFrame({"id": np.array([*events.values, ""], object)[firsts]}, dtype="str")
-    return Events(np.delete(events.codes, starts), events.values, events.lengths - 1), ids
+    if len(np.unique(firsts)) < count or firsts.min() == MISSING:
+        return False
+    numbers = pd.to_numeric(pd.Series([events.values[code] for code in firsts]), errors="coerce")
+    later = np.unique(np.delete(events.codes, starts))
+    recurring = 2 * len(later) < len(events.codes) - count
+    return roles.counts_rows(numbers) or bool(recurring and np.isin(firsts, later).mean() < 1 / 4)
 
 
 def _renamed(data: Sequences, names: dict[str, str]) -> Sequences:
@@ -144,9 +160,9 @@ def _renamed(data: Sequences, names: dict[str, str]) -> Sequences:
 
 def from_spmf(texts: list[bytes], account: Account) -> Sequences:
     text = b"\n".join(texts)
-    lines = _lines(single_spaced(text))
+    lines = _lines(single_spaced(plain_lines(text)))
     legend = lines[lines.str.startswith("@ITEM=")].str.split("=", n=2)
-    lines = lines[~lines.str.contains(r"^(?:$|[#%@])")].str.replace(r"<\d+> ", "", regex=True)
+    lines = lines[~matching(lines, "^(?:$|[#%@])")].str.replace("<[0-9]+> ", "", regex=True)
     if len(cut := lines[~lines.str.endswith("-2")]):
         raise InputError(
             f"Line {cut.index[0]:,} does not end in -2, so the file is truncated or is not SPMF. "
@@ -164,7 +180,7 @@ def from_spmf(texts: list[bytes], account: Account) -> Sequences:
 
 
 def from_fasta(texts: list[bytes], account: Account) -> Sequences:
-    text = b"\n" + b"\n".join(texts)
+    text = plain_lines(b"\n" + b"\n".join(texts))
     _, *records = (text if b"\n;" not in text else re.sub(rb"\n;.*", b"", text)).split(b"\n>")
     if not records:
         raise InputError("No line starts with >, so this is not FASTA. Choose another layout.")

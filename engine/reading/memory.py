@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.data import Dataset, Sequences, Series, Table
+from engine.data import MISSING, Dataset, Sequences, Series, Table
 from engine.errors import InputError
 from engine.reading import limits
 from engine.reading.account import Account, quoted
@@ -19,7 +19,7 @@ from engine.reading.layouts import from_frame
 from engine.reading.options import SequenceReading, SeriesReading, TableReading
 from engine.reading.roles import finite
 from engine.reading.series import build_series, check_size
-from engine.reading.states import Events, build_sequences
+from engine.reading.states import Events, build_sequences, refuse_measurements
 from engine.reading.tables import build_table
 
 NOT_SEQUENCES = "Give a list of sequences, each a list of states, such as [['a', 'b'], ['b']]."
@@ -74,6 +74,11 @@ def as_sequences(data: Any) -> Sequences:
     _refuse_other_kinds(data, "read_sequences")
     account = Account(SequenceReading())
     if isinstance(data, pd.DataFrame):
+        for name, column in data.head(1).items():
+            if len(column) and isinstance(column.iloc[0], list | tuple | np.ndarray):
+                flat, lengths = _flattened(data[name])
+                others = storable(data.drop(columns=[name]))
+                return build_sequences(Events(*_coded(flat), lengths), account, others)
         if not isinstance(data.columns, pd.RangeIndex):
             account.choose("missing_marks", list)
             return from_frame(storable(data), account)
@@ -175,4 +180,8 @@ def _coded(flat: NDArray[Any]) -> tuple[NDArray[np.integer], list[Any]]:
         codes, values = pd.factorize(flat)
     except TypeError as error:
         raise InputError(f"A state must be a word or a number ({error}). {NOT_SEQUENCES}") from None
-    return codes, [v.item() if isinstance(v, np.generic) else v for v in values.tolist()]
+    states = [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+    refuse_measurements([state for state in states if isinstance(state, float)])
+    if "" in states:
+        codes[codes == states.index("")] = MISSING
+    return codes, states

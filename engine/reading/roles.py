@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.reading.account import Account, listed
-from engine.reading.cells import as_floats, categories, is_number, is_text, natural_order
+from engine.reading.cells import as_floats, categories, is_number, natural_order
 from engine.reading.times import CALENDAR, holds_clock, holds_times
 
 FILE_COLUMN = "source file"
@@ -42,7 +42,7 @@ RECORDING = rf"(recording|rec|session|trial|run|series|take|file|segment|sequenc
 RECORDING += rf"|device|station|sensor|unit|experiment|episode){SUFFIX}|id|{FILE_COLUMN}"
 CASE = (
     rf"case concept name|(case|trace|fall){SUFFIX}",
-    rf"(session|visit|journey|sequence|seq|process instance) ?(id|key)|session|visit|journey",
+    r"(session|visit|journey|sequence|seq|process instance) ?(id|key)|session|visit|journey",
     rf"({PERSON}|order|ticket|incident|account|application){SUFFIX}",
     r"(?!event|activity|row|resource).*\bid|(sequence|seq|country|name)",
 )
@@ -82,7 +82,10 @@ def names_a_role(name: str) -> bool:
 def is_whole(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return is_number(column)
-    return all(not np.nansum(part.to_numpy() % 1) for part in (column.iloc[:100], column))
+    return all(
+        not (part.to_numpy() > np.floor(part.to_numpy())).any()
+        for part in (column.iloc[:100], column)
+    )
 
 
 def is_category(column: pd.Series) -> bool:
@@ -167,10 +170,11 @@ def measurements(frame: pd.DataFrame, taken: list[str], account: Account, least:
     A doubtful column is set aside only if `least` others remain.
     """
     rest = [name for name in frame.columns if name not in taken]
-    reasons = _certain_reasons(frame, rest)
+    counts = pd.Series({name: pd.notna(column.array).sum() for name, column in frame.items()})
+    reasons = _certain_reasons(frame, rest, counts)
     kept = [name for name in rest if name not in reasons]
-    for reason, names in _doubts(frame, kept).items():
-        if len(others := [name for name in kept if name not in names]) >= least:
+    for reason, names in _doubts(frame, kept, counts[kept]).items():
+        if len(others := [name for name in kept if name not in set(names)]) >= least:
             reasons |= dict.fromkeys(names, reason)
             kept = others
     if not kept:
@@ -187,14 +191,13 @@ def measurements(frame: pd.DataFrame, taken: list[str], account: Account, least:
     return kept
 
 
-def _certain_reasons(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
+def _certain_reasons(frame: pd.DataFrame, names: list[str], counts: pd.Series) -> dict[str, str]:
     reasons = {}
-    for name in names:
-        if not is_number(column := frame[name]):
-            empty = is_text(column) and not column.str.strip().str.len().any()
-            reasons[name] = "empty" if empty else "times" if holds_times(column) else "not numbers"
-        elif column.dtype.kind == "f" and np.isnan(column.iloc[0]) and not column.count():
+    for name, dtype in frame.dtypes[names].items():
+        if not counts[name] or (dtype == "str" and not (frame[name] != "").any()):
             reasons[name] = "empty"
+        elif dtype.kind not in "iuf":
+            reasons[name] = "times" if holds_times(frame[name]) else "not numbers"
     numbers = [name for name in names if name not in reasons]
     for name in named(numbers, ID, ROW_NUMBER):
         column = frame[name]
@@ -214,18 +217,17 @@ def _certain_reasons(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
     return reasons
 
 
-def _doubts(frame: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
+def _doubts(frame: pd.DataFrame, names: list[str], counts: pd.Series) -> dict[str, list[str]]:
     plotted = named(names, "x") if named(names, "y") and len(named(names, "x")) == 1 else []
     latitude = [name for name in named(names, LATITUDE) if frame[name].abs().max() <= 90]
     longitude = [name for name in named(names, LONGITUDE) if frame[name].abs().max() <= 360]
-    counts = {name: frame[name].count() for name in names}
-    fullest = max(counts.values(), default=0)
+    stepping = np.array(names)[(np.diff(frame[names].head(2).to_numpy(float), axis=0) == 1).all(0)]
     dated = named(names, "month|day|hour") if named(frame.columns, "year") else []
     return {
-        "row numbers": [n for n in names if n not in plotted and counts_rows(frame[n])],
+        "row numbers": [str(n) for n in stepping if n not in plotted and counts_rows(frame[n])],
         "times": [n for n in named(names, STEP) if n in dated or runs_like_time(frame[n])],
         "places on a map": latitude + longitude if latitude and longitude else [],
-        "mostly empty": [name for name in names if 2 * counts[name] < fullest],
+        "mostly empty": list(counts.index[2 * counts < counts.max()]),
     }
 
 
@@ -233,10 +235,10 @@ def value_matrix(frame: pd.DataFrame, names: list[str], account: Account) -> NDA
     """The named columns as (rows, columns), with NaN where there is no finite number."""
     values = np.empty((len(frame), len(names)))
     columns = [as_floats(frame[name], account) for name in names]
-    block = max(2**16 // len(names), 256)  # So many rows stay in cache while columns interleave.
+    block = max(2**16 // len(names), 1024)  # So many rows stay in cache while columns interleave.
     for start in range(0, len(frame), block):
         rows = slice(start, start + block)
-        values[rows] = np.array([column[rows] for column in columns]).T
+        np.stack([column[rows] for column in columns], axis=1, out=values[rows])
     return finite(values, account)
 
 

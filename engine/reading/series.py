@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from engine.data import Series
 from engine.errors import InputError
 from engine.reading import limits, roles
-from engine.reading.account import Account, counted, listed, quoted
+from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import categories, is_number, typed
-from engine.reading.times import Times, filled, read_times, time_order
+from engine.reading.times import Times, filled, group_order, read_times, time_order
+from engine.words import counted
 
 USUAL_STEP = 0.95  # This quantile of the steps covers jitter, weekends and months' lengths.
 GAP_FACTOR = 1.75  # Just under two steps, so that one lost frame of a steady signal is a gap.
@@ -37,7 +38,9 @@ def build_series(cells: pd.DataFrame, account: Account) -> Series:
     check_size(len(frame), len(channels))
     values = roles.value_matrix(frame, channels, account)
     account.note(f"The signal has {counted(len(channels), 'channel')}: {listed(channels)}.")
-    groups, names = group_rows(cells[keys])
+    groups = group_rows(cells[keys])
+    firsts = cells[keys].iloc[first_rows(groups)].astype("str").fillna("").to_numpy()
+    names = [" ".join(words).strip() or "recording" for words in firsts]
     if keys:
         account.note(f"Told {counted(len(names), 'recording')} apart by {listed(keys)}.")
     if time:
@@ -71,20 +74,20 @@ def check_size(frames: int, channels: int) -> None:
     limits.check(channels, limits.CHANNELS, "channels", "Give one row a frame, or fewer channels.")
 
 
-def group_rows(keys: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
-    """Number the distinct rows of `keys` in order of appearance, and name them."""
-    groups, names = np.zeros(len(keys), np.intp), ["recording"]
+def group_rows(keys: pd.DataFrame) -> NDArray[np.integer]:
+    """Number the distinct rows of `keys` in order of appearance."""
+    groups: NDArray[np.integer] = np.zeros(len(keys), np.intp)
     for place, (_, column) in enumerate(keys.items()):
         codes, values = categories(column)
-        if (codes < 0).any():  # A spreadsheet names a group only on its first row.
-            codes = pd.Series(codes).where(codes >= 0).ffill().fillna(len(values)).to_numpy(np.intp)
-        words = [*map(str, values), ""]
-        groups, pairs = pd.factorize(groups * len(words) + codes)
-        names = [
-            f"{names[pair // len(words)]} " * bool(place) + words[pair % len(words)]
-            for pair in pairs.tolist()
-        ]
-    return groups, names
+        if codes.min() < 0:  # A spreadsheet names a group only on its first row.
+            codes = pd.factorize(pd.Series(codes).where(codes >= 0).ffill().fillna(-1))[0]
+        groups = pd.factorize(groups * np.int64(len(values) + 1) + codes)[0] if place else codes
+    return groups
+
+
+def first_rows(groups: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Where each group first appears, given that they are numbered in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
 
 
 def guess_time(frame: pd.DataFrame, names: list[str]) -> list[str]:
@@ -108,23 +111,24 @@ def guess_time(frame: pd.DataFrame, names: list[str]) -> list[str]:
 def _guess_recording(frame: pd.DataFrame, names: list[str], time: list[str]) -> list[str]:
     """The columns that part the rows into long blocks, or that explain why times repeat."""
     likely = roles.named(names, roles.RECORDING, roles.ID)
-    repeats = frame.duplicated(time).sum() if time else 0
-    words = [name for name in names if repeats and not is_number(frame[name])]
+    words = [name for name in names if time and not is_number(frame[name])]
+    candidates = [name for name in dict.fromkeys(likely + words) if roles.is_category(frame[name])]
+    if not candidates:
+        return []
+    instants = group_rows(frame[time]).astype(np.int64)
+    repeats = len(frame) - 1 - instants.max() if time else 0
     keys: list[str] = []
     count = 1
-    for name in dict.fromkeys(likely + words):
-        if not roles.is_category(frame[name]):
+    for name in candidates:
+        groups = group_rows(frame[[*keys, name]])
+        found, least = groups.max() + 1, 1 if name == roles.FILE_COLUMN else LEAST_RECORDING
+        if not count < found <= len(frame) / least:
             continue
-        groups, found = group_rows(frame[[*keys, name]])
-        least = 1 if name == roles.FILE_COLUMN else LEAST_RECORDING
-        if not count < len(found) <= len(frame) / least:
-            continue
-        left = frame[time].assign(**{"": groups}).duplicated().sum() if repeats else 0
+        left = len(frame) - len(pd.unique(instants * found + groups)) if repeats else 0
         blocks = np.count_nonzero(np.diff(groups)) < len(frame) / least
         # Shuffled rows form no blocks, but the name of a recording column is still believed.
-        shuffled = bool(time) and not is_number(frame[name]) and name in likely
-        if left < repeats / 10 or (name in likely and (blocks or shuffled)):
-            keys, count, repeats = [*keys, name], len(found), left
+        if left < repeats / 10 or (name in likely and (blocks or name in words)):
+            keys, count, repeats = [*keys, name], found, left
     return keys
 
 
@@ -138,7 +142,7 @@ def _arrange(times: Times, groups: NDArray[np.intp]) -> tuple[NDArray[np.intp], 
     within = np.diff(groups[order]) == 0
     if (steps[within] == 0).any():
         # A clock that starts again gives repeated times; sorting would shuffle two takes together.
-        as_written = np.argsort(groups, kind="stable")
+        as_written = group_order(groups)
         written = np.diff(times[as_written]).astype(float)
         restarts = np.count_nonzero(written[within] < 0)
         repeats = np.count_nonzero(steps[within] == 0) - np.count_nonzero(written[within] == 0)
@@ -163,7 +167,7 @@ def _in_file_order(
     rows: NDArray[np.int64], groups: NDArray[np.intp], account: Account
 ) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """The rows by recording, with -1 for each frame that a run of blank rows stands for."""
-    order = np.argsort(groups, kind="stable")
+    order = group_order(groups)
     sizes = np.bincount(groups)
     blanks = np.where(np.diff(groups) == 0, np.diff(rows) - 1, 0)
     if (np.diff(groups) >= 0).all() and len(gaps := np.flatnonzero(blanks >= GAP_ROWS)):

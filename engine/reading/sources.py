@@ -42,6 +42,7 @@ SIGNATURES = {
     **dict.fromkeys([b"RIFF", b"RF64", b"fLaC", b"OggS"], "sound"),
 }
 FOREIGN = {
+    b"PK\x05\x06": "an empty archive",
     b"%PDF": "a PDF document",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from engine.data import MISSING, Sequences
 from engine.errors import InputError
 from engine.reading import limits, roles
-from engine.reading.account import Account, counted, listed, quoted
+from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import as_floats, categories, natural_order, typed
 from engine.reading.tables import faithful_rows
+from engine.words import counted
 
 VOID = {"*", "%", "NaN", "nan", "<NA>", "#N/A"}
 """TraMineR's, pandas' and spreadsheets' marks for no state."""
@@ -33,7 +34,8 @@ class Events:
 
     @classmethod
     def of(cls, cells: pd.Series, lengths: NDArray[np.integer]) -> "Events":
-        return cls(*categories(cells), lengths)
+        codes, values = categories(cells)
+        return cls(codes, values.tolist(), lengths)
 
     def without(self, marks: set[str]) -> "Events":
         """With the marked values missing."""
@@ -171,7 +173,7 @@ def _unpadded(
         offsets = np.concatenate([[0], np.cumsum(kept)])
         if gaps := len(codes) - len(known):
             account.note(f"No transition is counted across {counted(gaps, 'missing state')}.")
-    if empty := np.count_nonzero(offsets[1:] == offsets[:-1]):
+    if empty := int(np.count_nonzero(offsets[1:] == offsets[:-1])):
         account.note(f"Found no events in {counted(empty, 'sequence')}.")
     return codes, offsets
 

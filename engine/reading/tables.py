@@ -1,12 +1,15 @@
 """A data frame to a table of features."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 
 from engine.data import Table
 from engine.reading import roles
-from engine.reading.account import Account, counted, listed, quoted
-from engine.reading.cells import is_number, is_text, typed
+from engine.reading.account import Account, listed, quoted
+from engine.reading.cells import is_number, is_padded, matching, typed
+from engine.words import counted
 
 LEAST_FEATURES = 2  # With one column there is no line or plane to find.
 LEAST_SUMMED = 4  # A row can equal the sum of fewer by chance.
@@ -39,19 +42,20 @@ def build_table(cells: pd.DataFrame, account: Account) -> Table:
 def faithful_rows(cells: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     """The typed rows, but as text wherever numbers would lose what the file said."""
     kept = {}
-    for name, column in frame.items():
-        if is_number(column) and is_text(text := cells[name]):
-            padded = column.dtype.kind == "i" and text.head(1000).str.match(r"0\d").any()
-            if padded or (column.hasnans and text[column.isna()].str.contains(r"\d|\w{5}").any()):
+    for name, text in cells.select_dtypes("str").items():
+        if is_number(column := frame[name]):
+            lost = column.hasnans and matching(text[column.isna()], r"\d|\w{5}").any()
+            if lost or (roles.is_whole(column) and is_padded(text)):
                 kept[str(name)] = text
     return frame.assign(**kept).reset_index(drop=True)
 
 
 def without_sum_row(cells: pd.DataFrame, account: Account) -> pd.DataFrame:
     """Drop a last row that has no caption but an empty cell, and totals the columns above it."""
-    if len(cells) <= LEAST_SUMMED or not (cells.iloc[-1] == "").any():
+    blank = cells.columns[cells.iloc[-1] == ""]
+    if len(cells) <= LEAST_SUMMED or blank.empty:
         return cells
-    numbers = typed(cells.loc[:, cells.iloc[-1] != ""], account, ask=False)
+    numbers = typed(cells.drop(columns=blank), deepcopy(account), ask=False)
     if numbers.empty or not all(is_number(column) for _, column in numbers.items()):
         return cells
     last = numbers.iloc[-1].to_numpy(float)
@@ -68,6 +72,7 @@ def _guess_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
     # Beside x, y is a coordinate; after x1, x2, ... it is the answer.
     if names[-1:] == ["y"] and len(names) > 2 and not roles.named(names, "x"):
         return ["y"] if roles.is_category(frame["y"]) and frame["y"].nunique() <= few / 2 else []
-    words = [name for name in names if not is_number(frame[name]) and name != roles.FILE_COLUMN]
+    others = set(frame.select_dtypes(exclude="number")) - {roles.FILE_COLUMN}
+    words = [name for name in names if name in others]
     classes = [n for n in words if roles.is_category(frame[n]) and 1 < frame[n].nunique() <= few]
     return classes if len(classes) == 1 else []

@@ -1,6 +1,5 @@
 """Bytes to text, and delimited text to a grid of cells."""
 
-import codecs
 import csv
 import re
 from itertools import zip_longest
@@ -15,50 +14,56 @@ from engine.reading import limits
 from engine.reading.account import Account, quoted
 from engine.reading.sources import File, wrong_kind
 
-# With every encoding allowed, the detector mistakes small Western files for rarer ones.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251"]
+# Given more single-byte encodings than one, the detector misreads a table's few accents.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 ENCODINGS += ["cp932", "gb18030"]
 SEPARATORS = {"tab": "\t", "space": " ", "none": "\x1f"}
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "tab": "tabs", "space": "spaces"}
-SAMPLE_BYTES = 2**18
+SAMPLE_BYTES = 2**17
 SAMPLE_LINES = 200
 SNIFFED_CHARACTERS = 8_000  # CleverCSV takes about 2 ms for each thousand.
 BLOCK_BYTES = 2**24  # No row may be longer.
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-COMMENT = re.compile(r"\s*(?:[#%](?:$|[^,;\t|])|//|```)")
+COMMENT = r" *(?:[#%]+(?: |$)|[#%][A-Za-z]+[ :=]|// |```|sep=.$)"
+"""How a line of comment starts. "#12" and "#,name" are cells."""
 DECIMAL_COMMA = r"[-+−]?\d+(\.\d{3})*,\d+([eE][-+]?\d+)?"
 
 
 def decode(file: File, account: Account) -> bytes:
-    """The file's text as UTF-8, which is what Arrow parses, with plain line ends."""
+    """The file's text as UTF-8, which is what the parsers take."""
     import chardet
 
-    content = file.content
+    text, is_ascii = file.content, file.content.isascii()
+    examined = SAMPLE_BYTES if is_ascii else len(text)
     encoding = account.choose(
         "encoding",
-        lambda: chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)[
-            "encoding"
-        ],
+        lambda: chardet.detect(text, max_bytes=examined, include_encodings=ENCODINGS)["encoding"],
     )
     if encoding is None:
         raise wrong_kind(file, "a binary file of an unknown kind")
     try:
-        text = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        if not is_ascii or encoding not in ("utf-8", "Windows-1252"):
+            text = text.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, ValueError) as error:
         raise InputError(
             f"{quoted(file.name)} cannot be read as {quoted(encoding)} text ({error}). "
             "Set encoding to the one it was saved in, such as utf-8 or cp1252."
         ) from None
     start = text[:SAMPLE_BYTES]
+    if not text:
+        raise InputError(f"{quoted(file.name)} is empty. Choose a file with data in it.")
     if len(CONTROL.findall(start)) > len(start) / 20:
         raise wrong_kind(file, "a binary file of an unknown kind")
     if re.match(rb'\s*(\{\s*"|\[\s*[\[{])', start):
         raise wrong_kind(file, "JSON")
-    if not content.isascii():
+    if not is_ascii:
         account.note(f"Read the text as {encoding}.")
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\0", b"").removesuffix(b"\x1a")
+
+
+def plain_lines(text: bytes) -> bytes:
+    """Text with every line end as a line feed."""
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def opening(text: bytes, size: int = SAMPLE_BYTES) -> bytes:
@@ -84,15 +89,17 @@ def choose_separator(text: bytes, account: Account, *, numeric: bool) -> str:
 
 
 def _guess_separator(text: bytes, account: Account, numeric: bool) -> str:
-    sample = opening(text).decode()
+    sample = plain_lines(opening(text)).decode()
     if told := re.match(r'"?sep=(.)"?\n', sample):
         return told[1].replace("\t", "tab")
-    unquoted = re.sub(r'"[^"]*"', "q", sample).split("\n")
-    lines = [line for line in unquoted if line.strip() and not COMMENT.match(line)][:SAMPLE_LINES]
+    unquoted = re.sub(r'"[^"]*"', "q", sample).split("\n")[: 5 * SAMPLE_LINES]
+    lines = [line for line in unquoted if line.strip() and not re.match(COMMENT, line)][
+        :SAMPLE_LINES
+    ]
     body = lines[len(lines) // 2 :]  # Titles come first.
     shares = {mark: np.mean([mark in line for line in body] or 0) for mark in "\t;|,"}
     # Many lines of a file of sequences hold one state, and so no separator.
-    least = 0.5 if numeric or any(" " in line.strip() for line in body) else 0
+    least = 0.5 if numeric else 0.1 * any(" " in line.strip() for line in body)
     marks = [mark for mark, share in shares.items() if share > least]
     if "," in marks and numeric and (other := _despite_commas(lines, body, account)):
         return other
@@ -151,16 +158,12 @@ def split_rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def cell_grid(text: bytes, separator: str) -> pd.DataFrame:
     """Every cell as text, indexed by row number. A cell past the end of its row is null."""
-    start = opening(text)
-    # NumPy and many loggers write the header as a comment.
-    bare = re.sub(rb"(?m)^[#%]+ *(?=[^\W\d][^\n]*\n[-+. \t]*\d)", b"", start, count=1)
-    if bare != start:
-        text = bare + text[len(start) :]
+    text = _uncommented(plain_lines(text))
     if separator == " ":
         text = single_spaced(text)
-    elif (padded := f'{separator} "'.encode()) in start:
+    elif (padded := f'{separator} "'.encode()) in opening(text):
         text = text.replace(padded, f'{separator}"'.encode())
-    sample = split_rows(opening(text).decode().splitlines(keepends=True)[:SAMPLE_LINES], separator)
+    sample = split_rows(opening(text).decode().lstrip("\n").split("\n")[:SAMPLE_LINES], separator)
     widths = [len(row) for row in sample if row] or [1]
     limits.check_columns(max(widths))
     grid, ragged = _parse(text, separator, int(np.bincount(widths, weights=widths).argmax()))
@@ -176,6 +179,19 @@ def cell_grid(text: bytes, separator: str) -> pd.DataFrame:
             "has a stray quotation mark. Mend that row."
         )
     return grid
+
+
+def _uncommented(text: bytes) -> bytes:
+    """Empty the opening lines of comment. NumPy and many loggers write the header as the last."""
+    block = re.match(f"(?m)(?:{COMMENT}.*\n|\n)*".encode(), text)
+    lines, rest = block[0].split(b"\n") if block else [], text[block.end() if block else 0 :]
+    if len(lines) < 2:
+        return re.sub(rb"\A#(?=[A-Za-z])", b"", text) if text.startswith(b"#") else text
+    last, first = lines[-2].lstrip(b"#% "), opening(rest, 0)
+    widths = {len(re.split(rb"\s*[,;|]\s*|\s+", line.strip())) for line in (last, first)}
+    fits = len(widths) == 1 or 0 < last.count(b",") == first.count(b",")
+    header = last if fits and re.match(rb"[-+. \t]*\d", first) else b""
+    return b"\n" * (len(lines) - 2) + header + b"\n" + rest
 
 
 def _parse(text: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict[int, str]]:

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.errors import AmbiguityError, InputError
-from engine.reading.account import Account, counted, listed, quoted
-from engine.reading.cells import as_floats, ends, is_empty, is_number, is_text
+from engine.reading.account import Account, listed, quoted
+from engine.reading.cells import as_floats, ends, is_empty, is_number, is_text, matching
+from engine.words import counted
 
 Times = NDArray[Any]
 """One number or datetime64 a row."""
@@ -47,13 +48,14 @@ CLOCK = (
 )
 NUMERIC_DATE = re.compile(r"(\d{1,4}) ?([-/.年]) ?(\d\d?) ?[-/.月] ?(\d{1,4})[.日]?")
 PACKED = r"^((?:19|20)\d\d)(0[1-9]|1[012])([0-3]\d)(?:[t _]?(\d\d)(\d\d)(\d\d)?([.z+-].*)?)?$"
+DURATION = r"\d+ days?,? \d"
 TIME_LIKE = re.compile(
     r"(?i)\s*(?:[a-z]{2,9}\.?,? )?(?:"
     rf"(?:\d{{4}}|\d\d?)(?:[-/]\d\d?[-/]|\. ?\d\d?\. ?|年\d\d?月)(?:\d{{4}}|\d\d?)(?![\d,]|\.\d)"
     rf"|\d\d?(?:st|nd|rd|th|\.)?(?: de)?[-/ ]?{MONTH}\.?(?: de)?[-/ ,]*\d\d"
     rf"|{MONTH}\.?[-/ ]\d\d?(?:st|nd|rd|th)?(?:[-/ ,]+\d\d|\d\d$|$)|\d{{4}}[-/ ]{MONTH}"
     r"|\d{4}[-/](?:0[1-9]|1[012])$|\d\d?/\d{4}$|\d{4}[- ]?q[1-4]$|\d{8}[t _]\d\d:?\d\d"
-    r"|\d{1,3}:\d\d(?:$|[:.,\s]|[ap]m))"
+    rf"|\d{{1,3}}:\d\d(?:$|[:.,\s]|[ap]m)|{DURATION})"
 )
 ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
 """Where the year, the month and the day stand."""
@@ -114,13 +116,22 @@ def filled(times: Times, groups: NDArray[np.integer]) -> Times:
     return pd.Series(times).groupby(groups).ffill().groupby(groups).bfill().to_numpy()
 
 
+def group_order(groups: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The rows by group; ties keep their order. NumPy sorts values far faster than it argsorts."""
+    rows = np.arange(len(groups))
+    if (groups[1:] >= groups[:-1]).all():
+        return rows
+    return np.sort(groups.astype(np.int64) << 32 | rows) & 2**32 - 1
+
+
 def time_order(times: Times, groups: NDArray[np.integer]) -> NDArray[np.intp]:
     """The rows by group and then by time; ties keep their order."""
     times = filled(times, groups)
-    order = np.argsort(groups, kind="stable")
+    order = group_order(groups)
     ordered, grouped = times[order], groups[order]
     if ((ordered[1:] < ordered[:-1]) & (grouped[1:] == grouped[:-1])).any():
-        return np.lexsort((times, groups))
+        by_time = np.argsort(times, kind="stable")
+        return by_time[group_order(groups[by_time])]
     return order
 
 
@@ -153,7 +164,10 @@ def _readings(column: pd.Series, account: Account) -> dict[str, Times]:
         return {"": pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy()}
     if column.dtype.kind == "m":
         return {"": column.dt.total_seconds().to_numpy()}
-    if column.dtype.kind == "i" and column.head(100).astype("str").str.match(PACKED).all():
+    if column.dtype.kind == "i" and 190_001 <= column.min() <= column.max() <= 209_912:
+        months = pd.to_datetime(column.astype("str"), format="%Y%m", errors="coerce")
+        return {"": (column if months.hasnans else months).to_numpy()}
+    if column.dtype.kind == "i" and matching(column.head(1000).astype("str"), PACKED).all():
         column = column.astype("str")
     if is_number(column):
         return {"": column.to_numpy() if column.dtype == np.int64 else as_floats(column, account)}
@@ -163,6 +177,8 @@ def _readings(column: pd.Series, account: Account) -> dict[str, Times]:
         with suppress(pa.ArrowInvalid):  # The fast path, for ISO 8601.
             pa.array(sample).cast(kind := pa.timestamp("ns", zone))
             return {"": pa.array(column).cast(kind).to_numpy(zero_copy_only=False)}
+    if sample and re.match(DURATION, sample[0]):
+        return {"": pd.to_timedelta(column, errors="coerce").dt.total_seconds().to_numpy()}
     if not holds_times(column) and not (sample and re.match(PACKED, sample[0])):
         return {"": as_floats(column, account)}
     return _spelt_times(column, account)
@@ -176,10 +192,10 @@ def _spelt_times(column: pd.Series, account: Account) -> dict[str, Times]:
     if re.match(PACKED, ends(column)[0].lower()):
         cells = pc.replace_substring_regex(cells, PACKED, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, " ::$|:$", "")
-    clock = pa.table(pa.chunked_array(pc.extract_regex(cells, CLOCK)).combine_chunks())
+    found = pa.chunked_array(pc.extract_regex(cells, CLOCK))
+    clock = pa.table([part.fill_null("") for part in found.flatten()], names=found.type.names)
     rest = pc.binary_join_element_wise(clock["before"], clock["after"], pa.scalar(" ", cells.type))
-    timeless = pc.invert(pc.match_substring_regex(cells, CLOCK))
-    codes, dates = pd.factorize(pc.if_else(timeless, cells, rest).to_pandas())
+    codes, dates = pd.factorize(pc.if_else(found.is_null(), cells, rest).to_pandas())
     dates = [re.sub(r"(?<=\d)t\b|\(.*\)|\[.*\]|\bat\b", "", date).strip(" ,:_") for date in dates]
     elapsed = _clock_times(clock, str(column.name))
     if not any(dates):
@@ -207,18 +223,18 @@ def _clock_times(clock: pa.Table, name: str) -> NDArray[np.timedelta64]:
     """The time since midnight UTC."""
 
     def number(digits: pa.ChunkedArray) -> NDArray[np.int64]:
-        return pc.utf8_lpad(digits.fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
+        return pc.utf8_lpad(digits, 1, "0").cast(pa.int64()).to_numpy()
 
-    hours, half = number(clock["hour"]), clock["half"].fill_null("").to_pandas()
+    hours, half = number(clock["hour"]), clock["half"].to_pandas()
     hours = np.where(half == "", hours, hours % 12 + 12 * (half == "p"))
-    zone_codes, zones = pd.factorize(clock["zone"].fill_null("").to_pandas())
+    zone_codes, zones = pd.factorize(clock["zone"].to_pandas())
     if len(set(zones) - {""}) > 1 and (unknown := set(zones) - set(ZONE_HOURS)):
         raise InputError(
             f"Column {quoted(name)} mixes time zones, among them {listed(sorted(unknown))}. "
             "Write them as offsets, such as +01:00."
         )
     hours -= np.array([ZONE_HOURS.get(zone, 0) for zone in zones])[zone_codes]
-    offset_codes, offsets = pd.factorize(clock["offset"].fill_null("").to_pandas())
+    offset_codes, offsets = pd.factorize(clock["offset"].to_pandas())
     minutes = number(clock["minute"]) - np.array([*map(_offset_minutes, offsets)])[offset_codes]
     fraction = pc.utf8_rpad(pc.utf8_slice_codeunits(clock["fraction"], 0, 6), 6, "0")
     seconds = (hours * 60 + minutes) * 60 + number(clock["second"])

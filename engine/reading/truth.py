@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from engine.data import Series
 from engine.errors import InputError
 from engine.reading import roles
-from engine.reading.account import Account, counted, listed, quoted
+from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import is_number, typed
 from engine.reading.formats import read_frame
 from engine.reading.options import SeriesReading
 from engine.reading.sources import Source, open_files, title
 from engine.reading.times import Times, holds_times, read_times
+from engine.words import counted
 
 
 def with_truth(series: Series, source: Source) -> Series:

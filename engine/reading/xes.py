@@ -5,8 +5,9 @@ from xml.parsers import expat
 import pandas as pd
 
 from engine.errors import InputError
-from engine.reading.account import Account, counted, quoted
+from engine.reading.account import Account, quoted
 from engine.reading.sources import File, damaged, wrong_kind
+from engine.words import counted
 
 CASE, ACTIVITY, TIME = "trace", "concept:name", "time:timestamp"
 
