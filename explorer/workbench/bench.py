@@ -117,7 +117,7 @@ class Bench:
                 self.open(origin)
 
         name = awaited.origin.method if awaited else None
-        self.inbox.watch(LOADING, chore(partial(file_origin, files, usual=name)), opened)
+        self.inbox.watch(LOADING, chore(partial(_dropped, files, name, self.method)), opened)
         self.on_change()
 
     def switch(self, name: str) -> None:
@@ -242,3 +242,11 @@ class Bench:
         self.setup = Setup(usual, None, {})
         self.open(usual)
         self.attempt, self.notice = attempt, notice
+
+
+def _dropped(files: tuple[File, ...], name: str | None, present: str) -> Origin:
+    try:
+        return file_origin(files, name)
+    except InputError:
+        # Reading it will give the message, and the Data tab can then override what went wrong.
+        return file_origin(files, present)

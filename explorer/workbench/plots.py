@@ -29,7 +29,7 @@ def new_figure(title: str, x: str | None, y: str | None, **options: Any) -> figu
 def styled(made: figure) -> figure:
     """Put any figure, such as one that HoloViews rendered, in the house style."""
     made.update(sizing_mode="stretch_both", toolbar_location="above", toolbar_inner=True)
-    made.update(outline_line_color=None, min_border_right=14)
+    made.update(outline_line_color=None, min_border_right=14, styles={"font-size": "0.8rem"})
     made.toolbar.update(logo=None, autohide=True)
     if not made.select(SaveTool):
         made.add_tools(SaveTool(filename=made.title.text))

@@ -50,7 +50,8 @@ def test_the_wheel_carries_all_that_the_app_reads(tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
     code = (
         "import explorer, explorer.workbench.page as page, explorer.lessons as lessons; "
-        "print(page.ASSETS, len(lessons.read_lessons()), len(explorer.example('manifolds', 'penguins')))"
+        "penguins = explorer.example('manifolds', 'penguins'); "
+        "print(page.ASSETS, len(lessons.read_lessons()), len(penguins))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     lessons = len(list((ROOT / "assets/lessons").rglob("*.md")))

@@ -32,7 +32,7 @@ def _on_generated_data(name: str) -> Job[Exhibit]:
 class PaperTab:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
-        self._source = Field(select("On", SOURCES, width=190, sizing_mode="fixed"), self._wake)
+        self._source = Field(select("On", SOURCES, width=190, sizing_mode=None), self._wake)
         self._choice = Field(select("Experiment", []), self._wake)
         self._status = text("", "caption", margin=(0, 12))
         self._body = pn.Row(sizing_mode="stretch_both")

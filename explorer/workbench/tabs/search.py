@@ -31,7 +31,7 @@ class LengthPlot:
         made.scatter("step", "total", source=self.now, color=ACCENT, size=9)
         made.update(min_border_left=84)  # Wider numbers then never move the plot.
         made.yaxis.ticker.desired_num_ticks = 3
-        made.xaxis.ticker.min_interval = 1
+        made.xaxis.ticker.min_interval = made.yaxis.ticker.min_interval = 1
         with_thousands(made.yaxis)
 
     def show(self, steps: Sequence[Step[Any]], recorded: int) -> None:

@@ -50,7 +50,7 @@ class Axis:
 
     def __init__(self, label: str, choices: dict[str, str], changed: Callable[[], None]) -> None:
         self._changed = changed
-        self.name = Field(select(label, choices, width=210, sizing_mode="fixed"), self._renamed)
+        self.name = Field(select(label, choices, width=210, sizing_mode=None), self._renamed)
         box = pmui.TextInput(
             label="over the values", size="small", sizing_mode="stretch_width", margin=(8, 12)
         )
