@@ -48,7 +48,7 @@ class Link:
             "hide": spell(list(self.hidden)),
             "present": "yes" if self.presenting else "",
         }
-        return "?" + urlencode({name: text for name, text in pairs.items() if text}, safe=",/")
+        return "?" + urlencode({name: text for name, text in pairs.items() if text})
 
 
 def read_link(

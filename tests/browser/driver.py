@@ -137,7 +137,8 @@ class App:
         """The columns of the Bokeh source with this name, as the browser holds them."""
         return self.page.wait_for_function(
             """name => {
-                const source = [...Bokeh.documents[0].all_models].findLast(each => each.name == name)
+                const models = [...Bokeh.documents[0].all_models]
+                const source = models.findLast(each => each.name == name)
                 const plain = value => value?.length >= 0 && typeof value != "string"
                     ? Array.from(value, plain) : value
                 return source && Object.fromEntries(

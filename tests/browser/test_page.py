@@ -61,7 +61,7 @@ def test_it_opens_on_a_search_that_plays_and_can_be_stepped(app):
     app.page.get_by_label("Step", exact=True).fill("3")
     expect(sentence).to_have_text(steps[3].sentence)
     app.page.keyboard.press(" ")
-    expect(sentence).to_have_text(steps[-1].sentence)
+    expect(app.page.locator(".counter")).to_have_text(f"step {len(steps)} of {len(steps)}")
 
 
 def test_two_tabs_do_not_touch_and_each_method_is_kept(app, browser, lines):
