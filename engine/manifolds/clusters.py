@@ -12,7 +12,7 @@ import pandas as pd
 from engine.errors import InputError
 from engine.manifolds.equations import Equation, equations
 from engine.manifolds.flats import Flat, Moments, distances, noun
-from engine.manifolds.kernels import Floats, Indices, bits_by_dimension
+from engine.manifolds.kernels import ON_MANIFOLD_PREMIUM, Floats, Indices
 from engine.manifolds.paper import Precision, Quantised
 from engine.manifolds.pictures import Patch
 from engine.manifolds.trials import Histogram, ranked_histograms
@@ -97,15 +97,17 @@ class Cluster:
         """Its rows' bits if it had each `dimension`: by the rule that names dimensions (`mdl`), by
         equation 6 (`points`) and by equation 8 (`population`). The paper's Figure 3."""
         code = replace(self.result.code, epsilon=epsilon or self.result.epsilon)
-        variances = Moments.of(self._points).principal_axes()[0] / code.blur + 1
+        variances = Moments.of(self._points).principal_axes()[0] + code.blur
         count = min(len(variances), max(MOST_DIMENSIONS, self.dimension + 4))
+        named = code.dimension_bits(variances, self.size)
+        idle = named[-1] + ON_MANIFOLD_PREMIUM * np.arange(1, len(variances) - len(named) + 1)
         given = self.result.settings
         precision = Precision(given["model_precision"], given["data_precision"])
         forms = [replace(self._quantised, dimension=d, epsilon=code.epsilon) for d in range(count)]
         return pd.DataFrame(
             {
                 "dimension": range(count),
-                "mdl": self.size * bits_by_dimension(variances)[:count],
+                "mdl": self.size * np.append(named, idle)[:count],
                 "points": [form.points_length(self.size, precision) for form in forms],
                 "population": [form.population_length(self.size, precision) for form in forms],
             }

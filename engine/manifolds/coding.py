@@ -25,8 +25,8 @@ FREEDOM = 4
 """Degrees of freedom of a heavy tail: the usual choice for a robust fit."""
 REWEIGHTINGS, REWEIGHTED_BITS = 4, 0.2
 """A heavy-tailed fit is reweighted at most this often, while that saves these bits a point."""
-MAX_RANK = 32
-"""More axes than this with variances of their own cost time and hardly move a label."""
+IDLE_WIDTH = 5
+"""In deviations of the blur: just over the width to which a yes/no column is shrunk."""
 FINEST = 1e-7
 """The least blur deviation, as a share of the table's width, that float64 distances can resolve."""
 
@@ -78,8 +78,13 @@ class Code:
 
     @cached_property
     def max_rank(self) -> int:
-        limit = MAX_RANK if self.max_dimension is None else self.max_dimension
-        return min(limit, len(self.widths) - 1)
+        most = len(self.widths) - 1
+        return most if self.max_dimension is None else min(self.max_dimension, most)
+
+    @cached_property
+    def lively_axes(self) -> int:
+        """How many axes are wider than the blur. Every cluster is thin along the others."""
+        return max(int(np.count_nonzero(self.widths > IDLE_WIDTH * math.sqrt(self.blur))), 1)
 
     def label_bits(self, counts: Indices, surcharge: float = DIVISION_SURCHARGE) -> Floats:
         """What a point pays to name each class, given the outliers' count and then each cluster's.
@@ -101,7 +106,7 @@ class Code:
         ranks = lowest, max(min(self.max_rank, count - 2), lowest)
         rank, shared, model_bits = shortest_rank(variances, count, self.origin_variance, *ranks)
         if dimension is None:
-            dimension = int(bits_by_dimension(variances / self.blur)[: rank + 1].argmin())
+            dimension = int(self.dimension_bits(variances, count)[: rank + 1].argmin())
         flat = Flat(moments.mean, axes[:rank].copy(), variances[:rank], shared, dimension)
         model_bits += math.log2(
             4 * len(variances)
@@ -130,6 +135,10 @@ class Code:
             if earlier - bits < REWEIGHTED_BITS:
                 break
         return Fit(flat, replace(fit.moments, mass=count), fit.model_bits, count * bits)
+
+    def dimension_bits(self, variances: Floats, count: int) -> Floats:
+        """Bits a point at each dimension, given a cluster's falling, blurred variances."""
+        return bits_by_dimension(variances[: self.lively_axes] / self.blur, count)
 
     def typical_bits(self, flat: Flat) -> float:
         """What a point takes in a Gaussian flat, on average."""

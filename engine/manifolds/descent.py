@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engine.manifolds.flats import noun
+from engine.manifolds.flats import a_noun
 from engine.manifolds.mixture import OUTLIER, SETTLED_BITS, Mixture
 from engine.manifolds.moves import Move, division, reduction, reductions
 from engine.manifolds.pictures import Event
@@ -100,7 +100,7 @@ class Descent:
         return sorted(labels, key=lambda label: -sizes[label])
 
     def _divide(self, label: int) -> Iterator[Event]:
-        move = division(self.mixture, label, self.rng)
+        move = division(self.mixture, label, self.rng, again=label in self.failures)
         kept = move is not None and move.after.bits < self.mixture.bits - SETTLED_BITS
         tries, size = self.failures.pop(label, (0, len(self.mixture.members(label))))
         if not kept:
@@ -222,7 +222,7 @@ def _describe(move: Move, before: Mixture) -> str:
     """The move as the subject of a sentence."""
     first, last = move.subjects[0], move.subjects[-1]
     parts = " and ".join(
-        f"a {noun(fit.flat.dimension)} of {fit.count:,} points"
+        f"{a_noun(fit.flat.dimension)} of {fit.count:,} points"
         for label in move.subjects
         if (fit := move.after.fits.get(label))
     )

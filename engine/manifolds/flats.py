@@ -18,6 +18,10 @@ def noun(dimension: int) -> str:
     return NOUNS[dimension] if dimension < len(NOUNS) else f"{dimension}-D flat"
 
 
+def a_noun(dimension: int) -> str:
+    return f"{'an' if dimension in (8, 11, 18) else 'a'} {noun(dimension)}"
+
+
 @dataclass(frozen=True, eq=False)
 class Moments:
     """All that a fit needs to know of some weighted points. Adding two pools their points."""

@@ -17,8 +17,14 @@ Indices = NDArray[np.int64]
 TILE = 64
 """Points a tile: 64 columns of them fill a 32 KB first-level cache."""
 ON_MANIFOLD_PREMIUM = 0.5
-"""Bits a point that an axis must save to count as a dimension. It is what sending a bell-shaped
-spread evenly over ±3 deviations wastes, and makes a line of what is 2.4 times as long as wide."""
+"""Bits a point that each axis which stands out from the rest, as long or as thin, must save. It is
+what sending a bell-shaped spread evenly over ±3 deviations wastes, and makes a line of what is 2.4
+times as long as wide."""
+OVERFIT_BITS = 1 / math.log(2)
+"""Akaike's charge for each number in a basis. Few points in many columns look flat by chance."""
+THINNEST = 0.01
+"""Thinner than this share of its length is all one to the eye. So an exact relation among columns,
+such as a total, does not turn a plane's noise into a third dimension."""
 
 
 @kernel
@@ -107,21 +113,29 @@ def mean_and_covariance(points: Floats, weights: Floats) -> tuple[Floats, Floats
 
 
 @kernel
-def bits_by_dimension(variances: Floats) -> Floats:
+def bits_by_dimension(variances: Floats, count: int) -> Floats:
     """(D,): bits a point with one spread along a manifold of each dimension, and one across it.
 
-    variances (D,) are falling, in units of the blur and so at least 1. The least of these lengths
+    variances (D,) of `count` points are falling, in units of the blur. The least of these lengths
     is at the dimension that a person would name, however unequal the thin axes are.
     """
-    space = len(variances)
+    space, thinnest = len(variances), variances[0] * THINNEST**2
     bits, along, across = np.empty(space), 0.0, 0.0
     for on in range(space - 1, -1, -1):
-        across += variances[on]
+        across += max(variances[on], thinnest)
         bits[on] = (space - on) * math.log2(across / (space - on)) / 2
     for on in range(1, space):
-        along += variances[on - 1]
-        bits[on] += on * (math.log2(along / on) / 2 + ON_MANIFOLD_PREMIUM)
+        along += max(variances[on - 1], thinnest)
+        premium = min(on, space - on) * ON_MANIFOLD_PREMIUM
+        basis = on * (space - on) * OVERFIT_BITS / count
+        bits[on] += on * math.log2(along / on) / 2 + premium + basis
     return bits
+
+
+@kernel
+def _parameter_bits(precision: float) -> float:
+    """To state a parameter as finely as matters, given its prior variance × Fisher information."""
+    return math.log2(1 + precision) / 2
 
 
 @kernel
@@ -134,12 +148,11 @@ def shortest_rank(
     origin's coordinate before the data is seen. Returns the rank within the bounds that makes
     points and parameters shortest together, the shared variance, and the parameters' bits.
 
-    A parameter costs ½ log₂(1 + prior variance × Fisher information). The information is
-    count / v for the origin along an axis of variance v, and count (v - w)² / (v w) for the turn
-    between two axes, whose prior variance is 1 / D.
+    The information is count / v for the origin along an axis of variance v, and
+    count (v - w)² / (v w) for the turn between two axes, whose prior variance is 1 / D.
     """
     space = len(variances)
-    turn = count / space
+    turn, a_variance = count / space, math.log2(4 * count) / 2
     best, best_rank, best_shared, best_model = np.inf, 0, 0.0, 0.0
     own_model = own_points = 0.0
     for rank in range(highest + 1):
@@ -147,18 +160,18 @@ def shortest_rank(
         shared = 0.0
         for j in range(rank, space):
             shared += variances[j] / others
-        model = own_model + others * math.log2(1 + count * prior / shared) + math.log2(4 * count)
+        model = own_model + others * _parameter_bits(count * prior / shared) + a_variance
         for j in range(rank):
             ratio = variances[j] / shared
-            model += others * math.log2(1 + turn * (ratio + 1 / ratio - 2))
-        total = model + count * (own_points + others * math.log2(shared))
+            model += others * _parameter_bits(turn * (ratio + 1 / ratio - 2))
+        total = model + count * (own_points + others * math.log2(shared)) / 2
         if total < best and rank >= lowest:
-            best, best_rank, best_shared, best_model = total, rank, shared, model / 2
+            best, best_rank, best_shared, best_model = total, rank, shared, model
         own_points += math.log2(variances[rank])
-        own_model += math.log2(1 + count * prior / variances[rank]) + math.log2(4 * count)
+        own_model += _parameter_bits(count * prior / variances[rank]) + a_variance
         for j in range(rank):
             ratio = variances[j] / variances[rank]
-            own_model += math.log2(1 + turn * (ratio + 1 / ratio - 2))
+            own_model += _parameter_bits(turn * (ratio + 1 / ratio - 2))
     return best_rank, best_shared, best_model
 
 

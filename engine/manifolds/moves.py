@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.manifolds.flats import Moments
 from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.mixture import OUTLIER, Mixture
-from engine.manifolds.trials import Trial, cross_cuts, flat_trials
+from engine.manifolds.trials import Trial, contrast_trials, cross_cuts, flat_trials
 
 REFINED, REFINING_PASSES = 2, 8
 """The cheapest proposals that are reassigned and refitted, and how often at most."""
@@ -30,11 +30,16 @@ class Move:
 
 
 def division(
-    mixture: Mixture, label: int, rng: np.random.Generator, forced: bool = False
+    mixture: Mixture,
+    label: int,
+    rng: np.random.Generator,
+    forced: bool = False,
+    again: bool = False,
 ) -> Move | None:
     """The best way found to take a new cluster out of a cluster or the outliers, paying or not.
 
-    Unless `forced`, the far side of a cluster may become outliers instead.
+    Unless `forced`, the far side of a cluster may become outliers instead. Trying `again` brings
+    another kind of trial, where there are points enough to estimate it.
     """
     rows, parts = mixture.members(label), 1 if label == OUTLIER else 2
     if len(rows) < parts * mixture.least:
@@ -44,7 +49,11 @@ def division(
     trials = flat_trials(pool.points, pool.code.max_rank, pool.least, rng)
     if label != OUTLIER:
         whole = replace(pool, labels=np.full(len(rows), FAR), fits={FAR: mixture.fits[label]})
-        trials += cross_cuts(pool.points, pool.least)
+        roomy = len(rows) > pool.points.shape[1] ** 2 / 2
+        if again and roomy:
+            trials += contrast_trials(pool.points, pool.least, rng)
+        else:
+            trials += cross_cuts(pool.points, pool.least)
     far_sides = [OUTLIER] if label == OUTLIER else [FAR] if forced else [FAR, OUTLIER]
     proposals = [(*_proposal(pool, trial.near, far_sides), trial) for trial in trials]
     if label == OUTLIER:  # All of them as one cluster, for later divisions to take apart.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.manifolds.criteria import Length
-from engine.manifolds.flats import noun
+from engine.manifolds.flats import a_noun, noun
 from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.mixture import OUTLIER, Mixture
 from engine.manifolds.paper import Precision, Quantised
@@ -21,7 +21,7 @@ FEWEST_TRIALS = 50
 """The published formula allows only 2 trials on 200 rows."""
 JUDGING_POINTS = 2000
 """Trials are ranked on this many points, and the winner is measured on all."""
-BATCH_TRIALS, STEP_BATCHES = 100, 8
+BATCH_TRIALS, STEP_BATCHES = 100, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +82,9 @@ class Peeling:
             left = np.setdiff1d(left, rows, assume_unique=True)
             if peel.label != OUTLIER:
                 self.mixture = self.mixture.with_cluster(peel.label, rows, dimension)
-                name = noun(self.mixture.fits[peel.label].flat.dimension)
+                name = a_noun(self.mixture.fits[peel.label].flat.dimension)
                 found = "lie near it" if peel.cuts else "are left, and nothing separates them"
-                sentence = (
-                    f"Kept a {name} as cluster {peel.label + 1}: {len(rows):,} points {found}."
-                )
+                sentence = f"Kept {name} as cluster {peel.label + 1}: {len(rows):,} points {found}."
                 yield Event.of("cluster", sentence, self.mixture, True)
 
     def _find(self, left: Indices) -> Generator[Event, None, tuple[Peel, Indices, int | None]]:
@@ -150,7 +148,7 @@ class Peeling:
         if ratio >= rules.compression_bound:
             return replace(peel, compression=ratio)
         sentence = (
-            f"Refused a {noun(dimension)} of {len(rows):,} points: it compresses them "
+            f"Refused {a_noun(dimension)} of {len(rows):,} points: it compresses them "
             f"{ratio:.2f} times, under the bound of {rules.compression_bound:.2f}."
         )
         yield Event.of("cluster", sentence, self.mixture, False)

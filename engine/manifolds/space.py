@@ -19,6 +19,8 @@ FARTHEST = 1e5
 """Strays are pulled in to this many table widths, where they no longer swamp float64 sums."""
 MAX_SPACE, SPARE_COMPONENTS = 64, 16
 """A wider table is clustered on this many principal components, found with a few to spare."""
+ROWS_AN_AXIS, FEWEST_COMPONENTS, NEVER_NARROWED = 4, 2, 10
+"""So is a table of over 10 columns with few rows, which could not pay for origins in them all."""
 MEASURED_CELLS, FEWEST_MEASURED, MOST_MEASURED = 300_000, 300, 3000
 """Noise and components are measured on this many cells, within these bounds on the rows."""
 PATCHES, PATCH_POINTS = 64, 24
@@ -114,18 +116,26 @@ def prepare(
     if (known := table.memo.get(key := (Space, scaling, prefixes))) is None:
         groups = column_groups([table.columns[column] for column in seen.used], prefixes)
         centre, scale = SCALINGS[scaling](seen, groups)
-        space = Space(
-            seen.used, centre, scale, (seen.usual_high - seen.usual_low + seen.steps) / scale
-        )
+        # A sample's range falls short of its source's by a gap at each end, or by half a step.
+        ranges = seen.usual_high - seen.usual_low
+        widths = ranges + np.maximum(seen.steps, 2 * ranges / (len(seen.drawn) - 1))
+        space = Space(seen.used, centre, scale, widths / scale)
         if scaling == ADAPTIVE:
             space = _even_noise(space, seen, values)
+        else:
+            space = replace(space, widths=_squared_up(space.widths))
         table.memo.put(
-            key, known := (space, _automatic_epsilon(_narrowed(space, values), seen, values))
+            key, known := (space, _automatic_epsilon(_narrowed(space, seen, values), seen, values))
         )
     space, epsilon = known[0], epsilon or known[1]
     if scaling == ADAPTIVE:
         space = _hide_rounding(space, seen, epsilon)
-    return _narrowed(space, values), epsilon
+    return _narrowed(space, seen, values), epsilon
+
+
+def _squared_up(widths: Floats) -> Floats:
+    """A box that hugged thin axes would itself be a flat, and make outliers of all its points."""
+    return np.maximum(widths, np.sqrt(np.mean(widths**2)))
 
 
 def _patches(points: Floats) -> Floats:
@@ -144,7 +154,7 @@ def _automatic_epsilon(space: Space, seen: Survey, values: NDArray[np.floating])
     noise = max(
         math.sqrt(np.quantile(off, QUIET_PATCHES) / freedom), LEAST_NOISE * space.widths.max()
     )
-    rounding = float(np.min(seen.steps / space.scale)) / 2
+    rounding = float(np.min(seen.rounding / space.scale))
     deviation = max(BLUR_A_NOISE * math.sqrt(axes) * noise, rounding)
     return float(f"{deviation / blur_deviation(1, axes):.2g}")
 
@@ -163,7 +173,7 @@ def _even_noise(space: Space, seen: Survey, values: NDArray[np.floating]) -> Spa
         axes = np.linalg.svd(patches, full_matrices=False)[2][:, :PATCH_DIMENSION]
         residuals = patches - patches @ axes.transpose(0, 2, 1) @ axes
         unfitted = np.maximum(1 - (axes**2).sum(1, keepdims=True), 1 / PATCH_POINTS)
-        squares = residuals**2 / unfitted + (seen.steps / current.scale) ** 2 / 12 + LEAST_NOISE**4
+        squares = residuals**2 / unfitted + (seen.rounding / current.scale) ** 2 + LEAST_NOISE**4
         noise = squares.mean((0, 1))
         kurtosis = (squares**2).mean((0, 1)) / noise**2
         trust = np.clip(2 - kurtosis / 3, 0, 1)
@@ -174,25 +184,32 @@ def _even_noise(space: Space, seen: Survey, values: NDArray[np.floating]) -> Spa
 
 
 def _hide_rounding(space: Space, seen: Survey, epsilon: float) -> Space:
-    """Shrink each coarse column until half its step is within the blur.
+    """Shrink each coarse column until its rounding is within the blur.
 
-    Otherwise every level of a yes/no, one-hot or rounded column is a perfectly thin flat. At half
-    a step, sorting rows by level saves less than their labels cost.
+    Otherwise every level of a yes/no, one-hot or rounded column is a perfectly thin flat.
     """
-    deviation = blur_deviation(epsilon, min(len(space.used), MAX_SPACE))
-    return space.shrunk(np.maximum(seen.steps / space.scale / (2 * deviation), 1))
+    deviation = blur_deviation(epsilon, _working_axes(seen))
+    return space.shrunk(np.maximum(seen.rounding / space.scale / deviation, 1))
 
 
-def _narrowed(space: Space, values: NDArray[np.floating]) -> Space:
+def _working_axes(seen: Survey) -> int:
+    affordable = max(len(seen.rows) // ROWS_AN_AXIS, FEWEST_COMPONENTS)
+    return min(
+        len(seen.used), MAX_SPACE, affordable if len(seen.used) > NEVER_NARROWED else MAX_SPACE
+    )
+
+
+def _narrowed(space: Space, seen: Survey, values: NDArray[np.floating]) -> Space:
     """The space on the leading principal components of these rows, if it is too wide as it is."""
-    if len(space.used) <= MAX_SPACE:
+    count = _working_axes(seen)
+    if count == len(space.used):
         return space
     points = space.tamed(space.scaled(values))
     points -= points.mean(0)
-    sketch = points[: MAX_SPACE + SPARE_COMPONENTS].T  # Subspace iteration from some of the rows.
+    sketch = points[: count + SPARE_COMPONENTS].T  # Subspace iteration from some of the rows.
     for _ in range(2):
         sketch = np.linalg.qr(points.T @ (points @ sketch))[0]
     along = points @ sketch
-    count = min(MAX_SPACE, max(len(points) - 1, 1))
     turn = np.linalg.eigh(along.T @ along)[1][:, ::-1][:, :count]
-    return replace(space, components=(sketch @ turn).T.copy(), widths=np.ptp(along @ turn, axis=0))
+    widths = _squared_up(np.ptp(along @ turn, axis=0))
+    return replace(space, components=(sketch @ turn).T.copy(), widths=widths)

@@ -15,6 +15,7 @@ LARGEST = 1e150
 """Beyond this a square overflows, so a cell counts as empty."""
 SURVEY_CELLS, SURVEY_ROWS = 500_000, 4000
 """Ranges are measured on this many cells, but on no fewer rows."""
+FEW_LEVELS, MANY_LEVELS = 4, 20
 CORE_SHARE, STRAY_REACH = 0.05, 3
 """A stray lies more than 3 times the span of a column's central 90% outside that span."""
 
@@ -36,6 +37,23 @@ class Survey:
     steps: Floats
     """The least gap between two values of each used column: its rounding."""
     remarks: tuple[str, ...]
+
+    @property
+    def levels(self) -> Floats:
+        """How many values each column's range and step allow."""
+        return np.round((self.usual_high - self.usual_low) / self.steps) + 1
+
+    @property
+    def rounding(self) -> Floats:
+        """The blur, as a deviation, at which sorting rows by a column's levels saves no bits.
+
+        That is the rounding error itself, but twice its variance for a column of two values, since
+        a one-hot set spends several columns on one choice. A table that can be plotted whole is
+        taken as it looks, so there a few levels beside a finer column are parallel flats.
+        """
+        few = self.levels <= FEW_LEVELS
+        deviations = self.steps / np.sqrt(np.where(self.levels == 2, 6, 12))
+        return np.where(few & (len(few) <= 3) & (self.levels.max() > MANY_LEVELS), 0, deviations)
 
 
 def filled_cells(values: NDArray[np.floating]) -> NDArray[np.bool_]:
@@ -116,5 +134,5 @@ def distinct_rows(values: NDArray[np.floating], seen: Survey) -> Indices:
     """The first of each set of equal rows, unless the columns are so coarse that chance explains
     them. A copied row is no evidence of a cluster."""
     first = first_copies(values[:, seen.used])
-    log_cells = np.log1p((seen.usual_high - seen.usual_low) / seen.steps).sum()
+    log_cells = np.log(seen.levels).sum()
     return first if log_cells > 2 * math.log(len(first)) else np.arange(len(values))

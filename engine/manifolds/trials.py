@@ -20,6 +20,7 @@ FINALISTS, SAME_SIDE = 3, 0.1
 """Trials that go on to be priced. Near sides that differ by less than this share count as one."""
 CROSS_CUTS, CROSS_AXES = 2, 8
 """Cuts across a cluster that are priced, of those along this many leading axes."""
+CONTRAST_ROUNDS = 16
 DEGENERATE = 1e-9
 """A drawn point this close to the span of the earlier ones, relatively, adds no direction."""
 
@@ -118,6 +119,32 @@ def cross_cuts(points: Floats, least: int) -> list[Trial]:
         cut = Cut(ends[a], np.delete(axes, a, 0), histogram.threshold)
         trials.append(Trial(cut, histogram, along[a] < cut.threshold))
     return trials
+
+
+def contrast_trials(points: Floats, least: int, rng: np.random.Generator) -> list[Trial]:
+    """Flats that are thin where one part of the points is thin and another wide.
+
+    Neither neighbours nor draws find a flat of many dimensions that shares its middle with others.
+    This takes the quadratic form that varies most over the whitened directions of the points, by
+    power iteration. Its eigenvectors of either sign are the normals of a flat.
+    """
+    moments, space = Moments.of(points), points.shape[1]
+    variances, axes = moments.principal_axes()
+    whitening = axes.T / np.sqrt(variances + DEGENERATE * variances[0] + np.finfo(float).tiny)
+    directions = (points - moments.mean) @ whitening
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + DEGENERATE
+    by_chance = 2 * len(points) / (space * (space + 2))
+    form = np.diag(rng.normal(size=space))
+    for _ in range(CONTRAST_ROUNDS):
+        scores = np.einsum("nd,nd->n", directions @ form, directions)
+        form = (directions.T * (scores - scores.mean())) @ directions - by_chance * form
+        form -= np.eye(space) * form.trace() / space
+        form /= np.linalg.norm(form) + np.finfo(float).tiny
+    values, vectors = np.linalg.eigh(form)
+    bases = []
+    for normals in (vectors[:, values < values[0] / 2], vectors[:, values > values[-1] / 2]):
+        bases.append(np.linalg.qr(whitening @ normals, "complete")[0].T[normals.shape[1] :])
+    return list(ranked_trials(points, [moments.mean] * 2, bases, least))
 
 
 def draw_flats(
