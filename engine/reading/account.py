@@ -53,10 +53,16 @@ class Account:
                 found.append(_column(frame, name, option))
             else:
                 first, last = (_column(frame, end, option) for end in name.split("..", 1))
-                found += list(frame.loc[:, first:last].columns)  # type: ignore[misc]
+                found += list(frame.loc[:, first:last].columns)
         if not found:
             raise InputError(f"{option} names no column. Choose from {listed(frame.columns)}.")
         return list(dict.fromkeys(found))
+
+    def given_columns(self, option: str, frame: pd.DataFrame) -> list[str]:
+        """The columns that an option was given; none if it is left to be guessed."""
+        if not (value := self.given[option]):
+            return []
+        return (self.columns if isinstance(value, list) else self.role)(option, frame, list)
 
     def record(self) -> dict[str, Any]:
         """The fields that the account fills in on the data."""

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -17,10 +18,7 @@ from engine.reading.account import Account, quoted
 from engine.words import counted
 
 NO_VALUE = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"]
-    + ["?", "-", "--", "–", "—", ".", "..", "...", "*", "nd", "n.d.", "#n/a", "#na", "#nv"]
-    + ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "+inf"]
-    + ["infinity", "-infinity", "∞", "-∞"]
+    ["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n", "?", "-", "--", "–", "—", ".", "..", "...", "*", "nd", "n.d.", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"]
 )
 """In a column of numbers or times, these mean that there is no value."""
 
@@ -43,7 +41,7 @@ RESPELLINGS = (
 )
 """From numbers as accountants and spreadsheets write them to a sign and digits."""
 UNIT = r" [A-Za-zµμΩ][A-Za-z/23]{0,5}$"
-NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"
+NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,．'’\s]*(?:[eE][-+]?\d+)?"
     rf"(?:{CURRENCY}|%|‰|°[CF]?|(?<= ){UNIT[1:]})?[-)\s]*")  # fmt: skip
 """Loosely, whatever may turn out to be a number."""
 
@@ -52,6 +50,12 @@ SAMPLE_COLUMNS = 60
 EXACT = 2**53  # Floats hold every whole number below this.
 STRAY_SHARE = 0.1  # A column of numbers may hold this share of other text,
 STRAY_WORDS = 2  # or a larger one that repeats so few words.
+
+
+def threaded(work: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    """Map on every core. The kernels' pool would cost a reader the import of numba."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 def is_text(column: pd.Series) -> bool:
@@ -282,7 +286,7 @@ def _spelt_numbers(
     return without_infinities(values), np.isnan(values) & ~empty
 
 
-def without_infinities(values: NDArray[np.floating]) -> NDArray[np.floating]:
+def without_infinities(values: NDArray[np.float64]) -> NDArray[np.float64]:
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 

@@ -106,8 +106,11 @@ def _below_units(body: pd.DataFrame, head: Head, account: Account) -> pd.DataFra
     cells = cells_of(body, slice(FOOT_ROWS))
     kinds = kinds_of(cells)
     fitting = head.fitting(kinds)
-    # A pure number's unit is 1.
-    units = (head.foreign(kinds) > fitting) & (fitting <= (cells == "1").sum(1))
+    # A pure number's unit is 1, or a dash. A row with one spoilt number still has its words.
+    dashes = np.isin(cells, ["-", ""]).all(1) & (cells != "").any(1)
+    known = np.isin(cells, head.cells[len(head.cells) // 2 :]) & (kinds == WORD)
+    units = (head.foreign(kinds) > fitting) & (fitting <= (cells == "1").sum(1)) & ~known.any(1)
+    units |= dashes & (head.usual > WORD).any()
     if count := int(units.argmin()):
         account.note(f"Skipped {counted(count, 'row')} of units or notes below the header.")
     return body.iloc[count:] if count else body

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import AmbiguityError, InputError
-from engine.reading import layouts, lines, roles
+from engine.reading import layouts, lines, roles, wide
 from engine.reading.account import Account
 from engine.reading.cells import categories, is_number
 from engine.reading.files import holds_lines, named_format
@@ -69,31 +69,41 @@ def _bare_sequences(text: bytes, account: Account) -> bool:
 def _method_for(sample: pd.DataFrame) -> str:
     numbers = [name for name in sample.columns if is_number(sample[name])]
     fractions = [name for name in numbers if not roles.is_whole(sample[name])]
-    steps = layouts.step_columns(sample)
-    if len(steps) >= max(layouts.LEAST_STEPS, len(fractions)) and _holds_states(sample[steps]):
+    steps = wide.step_columns(sample)
+    if len(steps) >= max(wide.LEAST_STEPS, len(fractions)) and _holds_states(sample[steps]):
         return "sequences"
-    time = guess_time(sample, list(sample.columns))
-    bookkeeping = roles.named(numbers, roles.ID, roles.ROW_NUMBER, roles.POSITION, *roles.CASE)
-    measured = [name for name in numbers if name not in time + bookkeeping]
-    activities = roles.named(sample.columns, *roles.ACTIVITY[:2])
-    if not measured or layouts.packed_column(sample):
-        return "sequences" if len(numbers) < sample.shape[1] or sample.shape[1] > 1 else "motifs"
-    if activities and layouts.case_columns(sample, []):
-        # An activity that lasts for many rows labels a recording; in a log it keeps changing.
-        if np.diff(categories(sample[activities[0]])[0]).astype(bool).mean() > 0.1:
-            return "sequences"
-    if len([name for name in measured if not roles.counts_rows(sample[name])]) == 1:
+    time, label = (
+        guess_time(sample, list(sample.columns)),
+        roles.label_column(sample, sample.columns),
+    )
+    ids = roles.named(numbers, roles.ID, roles.ROW_NUMBER, roles.STEP, *roles.CASE)
+    measured = [
+        n for n in numbers if n not in time + label + ids and not roles.counts_rows(sample[n])
+    ]
+    if wide.packed_column(sample) or _is_log(sample) or (not measured and sample.shape[1] > 1):
+        return "sequences"
+    if len(measured) <= 1:
         return "motifs"
     if len(sample) < LEAST_FRAMES or (not time and roles.named(sample.columns, roles.LATITUDE)):
         return "manifolds"
-    labelled = roles.label_column(sample, sample.columns)
-    if (time or not labelled) and _is_smooth(sample[measured]):
+    if (time or not label) and _is_smooth(sample[measured]):
         return "motifs"
-    return "motifs" if time and not labelled and _ticks(sample[time]) else "manifolds"
+    return "motifs" if time and not label and _ticks(sample[time]) else "manifolds"
+
+
+def _is_log(sample: pd.DataFrame) -> bool:
+    activities = roles.named(sample.columns, *roles.ACTIVITY)
+    cases = [name for name in roles.named(sample.columns, *roles.CASE) if name not in activities]
+    if not (activities and cases and roles.is_category(sample[activities[0]])):
+        return False
+    several = any(sample[name].nunique() < 0.8 * len(sample) for name in cases)
+    # An activity that lasts for many rows labels a recording; in a log it keeps changing.
+    changes = np.count_nonzero(np.diff(categories(sample[activities[0]])[0])) > len(sample) / 10
+    return bool(changes and (several or roles.named(cases, roles.CASE[0])))
 
 
 def _holds_states(steps: pd.DataFrame) -> bool:
-    events = layouts.wide_events(steps)
+    events = wide.wide_events(steps)
     if not all(is_number(steps[name]) or not steps[name].str.len().any() for name in steps):
         return True
     codes = events.codes.reshape(steps.shape)

@@ -93,7 +93,7 @@ class Head:
         if start and self._numbers_the_columns(start):
             return start
         wordy = np.flatnonzero((full & (foreign > 0) & (foreign >= fitting))[:start])
-        if fresh := [int(row) for row in wordy if not self._recurs(row)]:
+        if fresh := [row for row in wordy.tolist() if not self._recurs(row)]:
             return max(fresh, key=lambda row: (self._merit(row), row))
         for row in map(int, np.flatnonzero(full & wide)[:3]):
             if self._numbers_the_columns(row) or self._names_the_columns(row):
@@ -122,6 +122,8 @@ class Head:
         """Whether a row's numbers are years, positions or wavelengths rather than data."""
         columns = self.kinds[row] == NUMBER
         cells = self.cells[row:, columns]
+        if self.cells[row].tolist() == ["", "0"]:  # A pandas series.
+            return True
         if min(cells.shape) < 2:
             return False
         values = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)

@@ -162,9 +162,9 @@ def _flattened(data: Any) -> tuple[NDArray[Any], NDArray[np.int64]]:
             example = next(row for row in rows if type(row) is kind)
             raise InputError(f"{quoted(example)} is not a sequence of states. {NOT_SEQUENCES}")
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    if kinds == {np.ndarray} and len({(row.dtype.kind, row.ndim) for row in rows}) == 1:
-        if rows[0].ndim == 1:
-            return np.concatenate(rows), lengths
+    forms = {(row.dtype.kind, row.ndim) for row in rows} if kinds == {np.ndarray} else set()
+    if len(forms) == 1 and rows[0].ndim == 1:
+        return np.concatenate(rows), lengths
     return np.fromiter(chain.from_iterable(rows), object, lengths.sum()), lengths
 
 

@@ -1,5 +1,7 @@
 """The reading options. Each is guessed while it is `None`."""
 
+from typing import ClassVar
+
 import param
 
 from engine.settings import Settings
@@ -27,7 +29,7 @@ class Reading(Settings):
     separator = param.String(
         None, label="Separator", doc='What parts the cells: a character, "tab", "space" or "none".'
     )
-    decimal = param.Selector(
+    decimal: param.Selector = param.Selector(
         objects=[None, "point", "comma"],
         label="Decimal mark",
         doc="Whether one and a half is 1.5 or 1,5. The other mark then groups thousands.",
@@ -40,7 +42,7 @@ class Reading(Settings):
         doc="The row that names the columns, counted from 1. Give 0 if there is none.",
     )
     sheet = param.String(None, label="Sheet", doc="The name of the workbook's sheet to read.")
-    date_order = param.Selector(
+    date_order: param.Selector = param.Selector(
         objects=[None, "day-first", "month-first", "year-first"],
         label="Date order",
         doc="Whether 01/02/03 starts with the day, the month or the year.",
@@ -63,7 +65,7 @@ class TableReading(Reading):
 class SeriesReading(Reading):
     """How a file becomes a time series."""
 
-    headline = ("channels", "time_column", "recording_column")
+    headline: ClassVar[tuple[str, ...]] = ("channels", "time_column", "recording_column")
 
     channels = _names("Channels", "The columns that hold the signal.")
     time_column = _column("Time column", "The column that puts the rows in order.")
@@ -75,7 +77,7 @@ class SequenceReading(SeriesReading):
 
     headline = ("layout", "case_column", "state_columns", "time_column", "weight_column")
 
-    layout = param.Selector(
+    layout: param.Selector = param.Selector(
         objects=[None, "lines", "wide", "log", "xes", "spmf", "fasta", "sax"],
         label="Layout",
         doc="One sequence a line, one a row (wide), one event a row (log), a named format, "

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.reading.account import Account, listed
-from engine.reading.cells import as_floats, categories, is_number, natural_order
+from engine.reading.cells import as_floats, categories, is_number, is_text, matching, natural_order
 from engine.reading.times import CALENDAR, holds_clock, holds_times
 
 FILE_COLUMN = "source file"
@@ -19,8 +19,10 @@ FILE_COLUMN = "source file"
 # Patterns for a name's plain words. In a tuple, the likelier come first.
 SUFFIX = r"( ?(id|no|nr|num|number|key|code|name))?"
 PERSON = "subject|participant|patient|person|user|customer|client|visitor|student|respondent"
-ID = rf"(.* )?(id|uuid|guid|identifier)|id .*|({PERSON}|sample|record|case|row|item|order){SUFFIX[:-1]}"
-ID += rf"|{PERSON}|zip( ?code)?|post(al)? ?code|phone( number)?|[psu]id"
+ID = (
+    rf"(.* )?(id|uuid|guid|identifier)|id .*|(sample|record|case|row|item|order){SUFFIX[:-1]}"
+    rf"|({PERSON}){SUFFIX}|zip( ?code)?|post(al)? ?code|phone( number)?|[psu]id"
+)
 ROW_NUMBER = r"|unnamed( \d+)*|index|idx|level 0|row ?(names?)?|no|nr|num|number|obs|observation"
 ROW_NUMBER += "|s ?no|sr no|serial( no| number)?|sample|record|case|key"
 TIME = (
@@ -32,8 +34,8 @@ TIME = (
 )
 STEP = (
     r"t|ts|t (s|ms|sec)|(milli|micro|nano)?sec(ond)?s?( elapsed)?|ms|millis|minutes?|hours?|days?"
+    r"|weeks?|months?|years?|epoch|frames?|ticks?|(time ?)?step|period|wave|sample( index)?"
 )
-STEP += r"|weeks?|months?|years?|epoch|frames?|ticks?|(time ?)?step|period|wave|sample( index)?"
 LABEL = (
     r"(true |class |cluster |ground )?(labels?|truth)|(true )?(class|cluster)( id)?",
     r"target|species|variety|cultivar|group|category|diagnosis|outcome|klasse|classe|clase",
@@ -93,6 +95,10 @@ def is_category(column: pd.Series) -> bool:
     return is_whole(column) if is_number(column) else not holds_times(column)
 
 
+def repeats(column: pd.Series) -> bool:
+    return is_category(column) and 0 < column.nunique() < column.count()
+
+
 def counts_rows(column: pd.Series) -> bool:
     """Whether a column counts up by one from row to row."""
     values = column.to_numpy()
@@ -136,6 +142,13 @@ def time_columns(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
         return dates[:1]
     if ranked:
         return ranked[:1]
+    # A time in an unknown spelling must be refused, not passed over.
+    if spelt := [
+        n
+        for n in named(names, *TIME[:3])
+        if is_text(frame[n]) and matching(frame[n].head(), "[0-9]").any()
+    ]:
+        return spelt[:1]
     calendar = []
     for unit in CALENDAR:
         if not (found := [name for name in named(names, unit) if is_whole(frame[name])]):

@@ -11,7 +11,17 @@ from engine.errors import InputError
 from engine.reading import limits, roles
 from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import categories, is_number, typed
-from engine.reading.times import Times, filled, group_order, read_times, time_order
+from engine.reading.grid import unique_names
+from engine.reading.groups import (
+    Groups,
+    Times,
+    filled,
+    first_rows,
+    group_order,
+    group_rows,
+    time_order,
+)
+from engine.reading.times import read_times
 from engine.words import counted
 
 USUAL_STEP = 0.95  # This quantile of the steps covers jitter, weekends and months' lengths.
@@ -19,11 +29,14 @@ GAP_FACTOR = 1.75  # Just under two steps, so that one lost frame of a steady si
 LEAST_RECORDING = 8  # Frames on average: shorter groups of rows are not recordings.
 GAP_ROWS = 3  # Fewer blank rows are spacing; more are frames that were lost.
 BACKGROUND = {"none", "background", "rest", "idle", "silence", "other"}
+CHANNEL = "(channel|variable|metric|signal|tag|parameter|measurement|field|sensor)( (name|id))?"
+VALUE = "value|reading|wert"
 
 
 def build_series(cells: pd.DataFrame, account: Account) -> Series:
+    cells = _side_by_side(cells, account)
     frame = typed(cells, account)
-    given = account.columns("channels", frame, list) if account.given["channels"] else []
+    given = account.given_columns("channels", frame)
     free = [name for name in frame.columns if name not in given]
     time = account.role("time_column", frame, lambda: guess_time(frame, free))
     free = [name for name in free if name not in time]
@@ -74,20 +87,24 @@ def check_size(frames: int, channels: int) -> None:
     limits.check(channels, limits.CHANNELS, "channels", "Give one row a frame, or fewer channels.")
 
 
-def group_rows(keys: pd.DataFrame) -> NDArray[np.integer]:
-    """Number the distinct rows of `keys` in order of appearance."""
-    groups: NDArray[np.integer] = np.zeros(len(keys), np.intp)
-    for place, (_, column) in enumerate(keys.items()):
-        codes, values = categories(column)
-        if codes.min() < 0:  # A spreadsheet names a group only on its first row.
-            codes = pd.factorize(pd.Series(codes).where(codes >= 0).ffill().fillna(-1))[0]
-        groups = pd.factorize(groups * np.int64(len(values) + 1) + codes)[0] if place else codes
-    return groups
-
-
-def first_rows(groups: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Where each group first appears, given that they are numbered in that order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+def _side_by_side(cells: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """Give each channel its own column, where rows are time, channel and value."""
+    channel, value = (roles.named(cells.columns, role)[:1] for role in (CHANNEL, VALUE))
+    rest = [name for name in cells if name not in channel + value + roles.named(cells, "units?")]
+    if not (channel and value and rest) or account.given["recording_column"] == channel[0]:
+        return cells
+    frames, (places, names) = group_rows(cells[rest]), categories(cells[channel[0]])
+    shape = frames.max() + 1, len(names)
+    if places.min() < 0 or not 1 < shape[1] <= 2 * len(cells) / shape[0]:
+        return cells
+    rows = np.full(shape, -1)
+    rows[frames, places] = np.arange(len(cells))
+    if np.count_nonzero(rows >= 0) < len(cells):
+        return cells
+    account.note(f"Made a channel of each {quoted(channel[0])}.")
+    columns = [cells[value[0]].array.take(own, allow_fill=True) for own in rows.T]
+    spread = dict(zip(unique_names([*rest, *names])[len(rest) :], columns, strict=True))
+    return cells[rest].iloc[first_rows(frames)].assign(**spread)
 
 
 def guess_time(frame: pd.DataFrame, names: list[str]) -> list[str]:
@@ -132,7 +149,7 @@ def _guess_recording(frame: pd.DataFrame, names: list[str], time: list[str]) -> 
     return keys
 
 
-def _arrange(times: Times, groups: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+def _arrange(times: Times, groups: Groups) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """The rows in order, and where each unbroken stretch of them starts and the last ends."""
     times = filled(times, groups)
     if pd.isna(times).all():
@@ -155,7 +172,7 @@ def _arrange(times: Times, groups: NDArray[np.intp]) -> tuple[NDArray[np.intp], 
 
 
 def _note_times(
-    time: list[str], order: NDArray[np.intp], gaps: int, groups: NDArray[np.intp], account: Account
+    time: list[str], order: NDArray[np.intp], gaps: int, groups: Groups, account: Account
 ) -> None:
     moved = ((np.diff(order) < 0) & (np.diff(groups[order]) == 0)).any()
     account.note(f"{'Sorted the rows by' if moved else 'Took the times from'} {listed(time)}.")
@@ -164,7 +181,7 @@ def _note_times(
 
 
 def _in_file_order(
-    rows: NDArray[np.int64], groups: NDArray[np.intp], account: Account
+    rows: NDArray[np.int64], groups: Groups, account: Account
 ) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """The rows by recording, with -1 for each frame that a run of blank rows stands for."""
     order = group_order(groups)

@@ -114,6 +114,10 @@ def build_sequences(
     Only in `weighted` layouts is a column taken for weights because of its name.
     """
     states, codes = _ordered(events)
+    spellings = pd.Series(map(str, states)).str.lower().str.rstrip(".")
+    if (alike := spellings.duplicated(keep=False)).any():
+        twins = listed(state for state, twin in zip(states, alike, strict=True) if twin)
+        account.note(f"{twins} are spelt differently, so they are different states.")
     codes, offsets = _unpadded(codes, events.lengths, account)
     if cells is None or not cells.shape[1]:
         for option in ("weight_column", "label_column"):
@@ -194,4 +198,8 @@ def _weights(column: pd.Series, account: Account) -> NDArray[np.float64]:
             "empty or not positive. Mend it, or set weight_column to none."
         )
     account.note(f"Weighted each sequence by {quoted(column.name)}.")
+    # A survey's weights sum to its population, but the evidence is only that of the sample.
+    if not roles.is_whole(column) and not 1 / 2 < weights.mean() < 2:
+        account.note("Scaled the weights to average 1, since they are not counts.")
+        weights /= weights.mean()
     return weights

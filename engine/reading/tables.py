@@ -18,7 +18,7 @@ FEW_CLASSES = 20
 
 def build_table(cells: pd.DataFrame, account: Account) -> Table:
     frame = typed(cells, account)
-    given = account.columns("features", frame, list) if account.given["features"] else []
+    given = account.given_columns("features", frame)
     free = [name for name in frame.columns if name not in given]
     label = account.role("label_column", frame, lambda: _guess_label(frame, free))
     features = account.columns(

@@ -111,10 +111,8 @@ def _guess_separator(text: bytes, account: Account, numeric: bool) -> str:
         marks = [found.delimiter] if found and found.delimiter else marks
     if marks:
         return marks[0].replace("\t", "tab")
-    spaced = np.mean([" " in line.strip() for line in body] or 0) > least
-    if not spaced and not numeric:
-        spaced = any(" " in line.strip() for line in lines)
-    return "space" if spaced else "none"
+    spaced = [" " in line.strip() for line in (body if numeric else lines)]
+    return "space" if (2 * sum(spaced) > len(body) if numeric else any(spaced)) else "none"
 
 
 def _despite_commas(lines: list[str], body: list[str], account: Account) -> str | None:

@@ -15,11 +15,17 @@ from numpy.typing import NDArray
 
 from engine.errors import AmbiguityError, InputError
 from engine.reading.account import Account, listed, quoted
-from engine.reading.cells import as_floats, ends, is_empty, is_number, is_text, matching
+from engine.reading.cells import (
+    as_floats,
+    ends,
+    is_empty,
+    is_number,
+    is_text,
+    matching,
+    without_infinities,
+)
+from engine.reading.groups import Times
 from engine.words import counted
-
-Times = NDArray[Any]
-"""One number or datetime64 a row."""
 
 # How English, German, French, Spanish, Italian, Portuguese and Dutch month names begin.
 MONTHS = {
@@ -36,7 +42,11 @@ MONTHS = {
     "nov": "nov",
     "dec": "d[eé][cz]|dic",
 }
-MONTH = rf"(?:{'|'.join(MONTHS.values())})[^\W\d_]{{0,7}}"
+MONTH_ENDS = (
+    "r?uar[yi]?|ner|[vr]ier|r?ero|e?r?eiro|b?[nr]aio|ch|[zçgh]?i?o|rt|ile?|gno|let|lio|ust(us)?|sto"
+    "|t?i?emb(er|r[eo])|[ou]b(er|r[eo])|[eilrstvyz]"
+)
+MONTH = rf"(?:{'|'.join(MONTHS.values())})(?:{MONTH_ENDS})?(?![^\W\d_])"
 ZONE_HOURS = {"": 0, "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
 ZONE_HOURS |= {"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
 ZONE_HOURS |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
@@ -53,8 +63,8 @@ TIME_LIKE = re.compile(
     r"(?i)\s*(?:[a-z]{2,9}\.?,? )?(?:"
     rf"(?:\d{{4}}|\d\d?)(?:[-/]\d\d?[-/]|\. ?\d\d?\. ?|年\d\d?月)(?:\d{{4}}|\d\d?)(?![\d,]|\.\d)"
     rf"|\d\d?(?:st|nd|rd|th|\.)?(?: de)?[-/ ]?{MONTH}\.?(?: de)?[-/ ,]*\d\d"
-    rf"|{MONTH}\.?[-/ ]\d\d?(?:st|nd|rd|th)?(?:[-/ ,]+\d\d|\d\d$|$)|\d{{4}}[-/ ]{MONTH}"
-    r"|\d{4}[-/](?:0[1-9]|1[012])$|\d\d?/\d{4}$|\d{4}[- ]?q[1-4]$|\d{8}[t _]\d\d:?\d\d"
+    rf"|{MONTH}\.?(?:[-/ ]+\d\d?(?:st|nd|rd|th)?[-/ ,]+\d\d|[-/ ]\d{{4}}$|-\d\d$)|\d{{4}}[-/ ]{MONTH}"
+    r"|\d{4}[-/](?:0[1-9]|1[012])$|\d\d?/\d{4}$|\d{4}[- ]?(?:q[1-4]|w\d\d)$|\d{8}[t _]\d\d:?\d\d"
     rf"|\d{{1,3}}:\d\d(?:$|[:.,\s]|[ap]m)|{DURATION})"
 )
 ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
@@ -109,32 +119,6 @@ def read_times(
     return times
 
 
-def filled(times: Times, groups: NDArray[np.integer]) -> Times:
-    """Give a row with no time that of its neighbour in the same group."""
-    if not pd.isna(times).any():
-        return times
-    return pd.Series(times).groupby(groups).ffill().groupby(groups).bfill().to_numpy()
-
-
-def group_order(groups: NDArray[np.integer]) -> NDArray[np.int64]:
-    """The rows by group; ties keep their order. NumPy sorts values far faster than it argsorts."""
-    rows = np.arange(len(groups))
-    if (groups[1:] >= groups[:-1]).all():
-        return rows
-    return np.sort(groups.astype(np.int64) << 32 | rows) & 2**32 - 1
-
-
-def time_order(times: Times, groups: NDArray[np.integer]) -> NDArray[np.intp]:
-    """The rows by group and then by time; ties keep their order."""
-    times = filled(times, groups)
-    order = group_order(groups)
-    ordered, grouped = times[order], groups[order]
-    if ((ordered[1:] < ordered[:-1]) & (grouped[1:] == grouped[:-1])).any():
-        by_time = np.argsort(times, kind="stable")
-        return by_time[group_order(groups[by_time])]
-    return order
-
-
 def _span(times: Times) -> Any:
     return np.nanmax(times) - np.nanmin(times)
 
@@ -178,10 +162,15 @@ def _readings(column: pd.Series, account: Account) -> dict[str, Times]:
             pa.array(sample).cast(kind := pa.timestamp("ns", zone))
             return {"": pa.array(column).cast(kind).to_numpy(zero_copy_only=False)}
     if sample and re.match(DURATION, sample[0]):
-        return {"": pd.to_timedelta(column, errors="coerce").dt.total_seconds().to_numpy()}
-    if not holds_times(column) and not (sample and re.match(PACKED, sample[0])):
-        return {"": as_floats(column, account)}
-    return _spelt_times(column, account)
+        steps = pd.to_timedelta(column, errors="coerce").dt.total_seconds().to_numpy()
+    elif sample and (holds_times(column) or re.match(PACKED, sample[0])):
+        return _spelt_times(column, account)
+    else:  # "Day 2" and "Day 10" are numbers with a word in front.
+        prefix = re.split(r"[-+.]?\d", sample[0])[0] if sample else ""
+        steps = pd.to_numeric(column.str.removeprefix(prefix), errors="coerce").to_numpy(float)
+    if (unread := ~np.isfinite(steps) & ~is_empty(column, account)).any():
+        raise _unreadable(column[unread])
+    return {"": without_infinities(steps)}
 
 
 def _spelt_times(column: pd.Series, account: Account) -> dict[str, Times]:
@@ -208,15 +197,18 @@ def _spelt_times(column: pd.Series, account: Account) -> dict[str, Times]:
         else:
             readings[order] = days + elapsed
     if not readings:
-        unread = min(faults, key=len)
-        raise InputError(
-            f"{quoted(unread.iloc[0])} in row {unread.index[0]} of column {quoted(column.name)} "
-            "is not a date like the others. Mend it, or check date_order and time_column."
-        )
+        raise _unreadable(min(faults, key=len))
     # Nearly every two-digit date can be read year first, so that needs a shorter span to count.
     if min(readings, key=lambda order: _span(readings[order])) != "year-first":
         readings.pop("year-first", None)
     return readings
+
+
+def _unreadable(cells: pd.Series) -> InputError:
+    return InputError(
+        f"{quoted(cells.iloc[0])} in row {cells.index[0]} of column {quoted(cells.name)} cannot be "
+        "read as a time. Mend it, check date_order, or set time_column to another or to none."
+    )
 
 
 def _clock_times(clock: pa.Table, name: str) -> NDArray[np.timedelta64]:
@@ -283,6 +275,8 @@ def _day(date: str, order: str) -> datetime | None:
             return datetime(century + year, month, day)
         if quarter := re.fullmatch(r"(\d{4})[- ]?q([1-4])", date):
             return datetime(int(quarter[1]), 3 * int(quarter[2]) - 2, 1)
+        if week := re.fullmatch(r"(\d{4})[- ]?w(\d\d)", date):
+            return datetime.fromisocalendar(int(week[1]), int(week[2]), 1)
         for english, starts in MONTHS.items():
             date = re.sub(rf"(?<![^\W\d])(?:{starts})[^\W\d_]*\.?", english, date)
         date = re.sub(r"^([a-z]{3})-(\d\d)$", r"1 \1 \2", date)  # A spreadsheet's "Jan-24".

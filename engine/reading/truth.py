@@ -12,9 +12,10 @@ from engine.reading import roles
 from engine.reading.account import Account, listed, quoted
 from engine.reading.cells import is_number, typed
 from engine.reading.formats import read_frame
+from engine.reading.groups import Times
 from engine.reading.options import SeriesReading
 from engine.reading.sources import Source, open_files, title
-from engine.reading.times import Times, holds_times, read_times
+from engine.reading.times import holds_times, read_times
 from engine.words import counted
 
 

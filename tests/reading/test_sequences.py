@@ -185,6 +185,9 @@ def test_the_usual_exports_of_logs(names):
         ["1/13/2024 12:05 PM", "1/13/2024 12:10 AM", "1/13/2024 11:00 AM"],
         ["1700000000000000002", "1700000000000000001", "1700000000000000001"],
         ["10", "9", "9.5"],
+        ["Day 10", "Day 9", "Day 9"],
+        ["2024-W01", "2023-W52", "2023-W52"],
+        ["1 février 2024", "31 janvier 2024", "31 janv. 2024"],
     ],
 )
 def test_events_follow_their_true_instant_and_ties_the_file(times):
@@ -227,6 +230,37 @@ def test_an_unclear_log_is_asked_about():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "sequences"),
+    [
+        ("id,order,state\n7,2,b\n7,1,a\n8,1,c\n8,2,a\n", [["a", "b"], ["c", "a"]]),
+        ("patient,visit,state\nA,2,b\nA,1,a\nB,1,c\nB,2,a\n", [["a", "b"], ["c", "a"]]),
+        ("user,session,page\nA,1,a\nA,1,b\nA,2,b\nB,1,c\n", [["a", "b"], ["b"], ["c"]]),
+        ("case,activity\n1,Setup 1\n1,Market 12\n2,Set 3\n", [["Setup 1", "Market 12"], ["Set 3"]]),
+        ("activity,time\nb,2024-01-02\na,2024-01-01\nb,2024-01-03\n", [["a", "b", "b"]]),
+        ("id,1,2,3,gender\n1,a,b,a,f\n2,b,b,a,m\n", [["a", "b", "a"], ["b", "b", "a"]]),
+        ("t1,t2,t3,weight\na,b,a,ca. 2\na,b,b,1\nb,a,a,3\n", None),
+        ("case,activity,time\n1,a,2024 day 3\n1,b,2024 day 2\n", None),
+    ],
+)
+def test_roles_that_are_easily_mistaken(text, sequences):
+    if sequences:
+        assert spelt(read(text)) == sequences
+    else:
+        with pytest.raises(InputError, match="row 2"):
+            read(text)
+
+
+def test_a_log_in_which_no_case_recurs_for_a_long_time():
+    log = pd.DataFrame({"user": np.tile(range(3000), 2), "action": np.repeat(["a", "b"], 3000)})
+    assert spelt(read(csv(log.assign(time=range(6000))))) == [["a", "b"]] * 3000
+
+
+def test_a_surveys_weights_are_scaled_and_counts_are_not():
+    assert read(csv(WIDE.assign(weight=WIDE["weight"] * 999))).weights.mean() == pytest.approx(1)
+    assert read(csv(WIDE.assign(weight=50))).weights.mean() == 50
+
+
 def test_a_log_keeps_the_columns_that_describe_a_case():
     log = LOG.assign(label=LOG["case"].str.len(), cost=range(len(LOG)))
     log["age"] = np.where(log["case"].duplicated(), np.nan, 30)
@@ -259,7 +293,8 @@ def test_a_log_keeps_the_columns_that_describe_a_case():
         ("@CONVERTED_FROM_TEXT\n@ITEM=1=a\n@ITEM=2=b\n@ITEM=-1=|\n1 -1 2 -1 -2\n", [["a", "b"]]),
         (">p1 first\nMK\nv-A*\n\n>p2\nAK\n", [["M", "K", "V", "A"], ["A", "K"]]),
         (
-            "% Different categories found in input file:\n\nnews tech sport\n\n\n% Sequences:\n\n1 1 \n3 \n2 3 \n",
+            "% Different categories found in input file:\n\nnews tech sport\n\n\n"
+            "% Sequences:\n\n1 1 \n3 \n2 3 \n",
             [["news", "news"], ["sport"], ["tech", "sport"]],
         ),
     ],

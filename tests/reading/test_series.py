@@ -104,6 +104,14 @@ def test_interleaved_recordings_are_parted():
     assert series.recordings == ("a", "b")
 
 
+def test_channels_in_long_form_are_put_side_by_side():
+    long = SIGNAL.assign(time=HOURS).melt("time", var_name="sensor")
+    series = read(csv(long))
+    assert series.channels == ("left", "right")
+    np.testing.assert_array_equal(series.values, VALUES)
+    assert read(csv(long), recording_column="sensor").recordings == ("left", "right")
+
+
 def test_each_file_is_a_recording():
     files = [upload(csv(SIGNAL[:50]), "a.csv"), upload(csv(SIGNAL[50:], sep=";"), "b.csv")]
     series = read_series(files)

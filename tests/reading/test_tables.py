@@ -26,6 +26,7 @@ TOTALS = ",".join(map(str, VALUES.sum(0).round(3)))
 SPELLINGS = {
     "units row": lambda f: inserted(csv(f), 1, ",mm,g,%,"),
     "bracketed units": lambda f: inserted(csv(f), 1, "[-],[mm],[g],[1],[-]"),
+    "dashes for units": lambda f: inserted(csv(f), 1, ",-,-,-,"),
     "group titles": lambda f: "Who,Size,Size,Other,Other\n" + csv(f),
     "merged group titles": lambda f: "Who,Size,,Other,\n" + csv(f),
     "totals": lambda f: csv(f) + f"Total,{TOTALS},\n",
@@ -155,7 +156,7 @@ def test_rows_keep_what_the_file_said():
         ('"1,234"', 1234),
         (" 7 ", 7),
         ("inf", np.nan),
-        ("１２", 12),
+        ("\uff11\uff12", 12),
         ("0x10", np.nan),
     ],
 )
