@@ -1,6 +1,6 @@
 """A table's points and the flats among them, in two dimensions or three."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,14 +19,14 @@ from explorer.workbench.plots import Plot, on_tap
 
 MOST_PLANES, MOST_NUMBERED = 6, 16
 """With more clusters than these, planes and then even lines and numbers would hide the points."""
-FEW_POINTS = 400
-"""Up to this many are drawn larger."""
+DOT_SIZES = (200, 1500), (8, 4.5)
+"""From so many points to so many, a dot shrinks from so many pixels to so many."""
 TRIAL = "#E0245E"
 """The trial flat and the points near it. No cluster has this colour."""
 TRIAL_RGBA = int(f"{TRIAL[1:]}FF", 16)
 BADGE_OUT, BADGE_LIFT = 1.14, 18
 """A number stands just past its flat's end, or some pixels above a ball that it might hide."""
-BYSTANDER_ALPHA = 0x60
+BYSTANDER_ALPHA = 0x48
 """Rows that a view is not about, but that show what its subject stands out from."""
 
 
@@ -89,7 +89,15 @@ def _middle(patch: Patch) -> Patch:
 class Cloud:
     """Nothing shows until `paint`. With a projection onto three axes, it can be turned."""
 
-    def __init__(self, title: str, sample: Sample, projection: Projection, name: str) -> None:
+    def __init__(
+        self,
+        title: str,
+        sample: Sample,
+        projection: Projection,
+        name: str,
+        lines: Sequence[Patch] = (),
+    ) -> None:
+        self._lines = lines
         self.frame = frame = (Box if len(projection.names) == 3 else Axes)(title, name)
         self.figure = made = frame.figure
         self._points = frame.source(f"{name}-points")
@@ -127,6 +135,12 @@ class Cloud:
         )
         self.project(sample, projection)
 
+    @classmethod
+    def of(cls, result: ManifoldResult, title: str, projection: Projection) -> "Cloud":
+        """A result's sample, turned so that its lines show."""
+        lines = [each.patch for each in result.clusters if each.dimension == 1]
+        return cls(title, result.sample, projection, "cloud", lines)
+
     def suits(self, projection: Projection) -> bool:
         return isinstance(self.frame, Box) == (len(projection.names) == 3)
 
@@ -139,7 +153,10 @@ class Cloud:
         self._low, self._high = low, high = extent(places)
         self._strays = int(((places < low) | (places > high)).any(1).sum())
         self.frame.fit(names, places)
-        self._dots.glyph.size = 7 if len(places) <= FEW_POINTS else 4.5
+        if isinstance(self.frame, Box):
+            ends = [projection(line.outline()) for line in self._lines]
+            self.frame.aim(places, np.reshape(ends, (-1, 2, 3)))
+        self._dots.glyph.size = float(np.interp(len(places), *DOT_SIZES))
         self._points.data = {
             **self.frame.coordinates(places),
             "row": (sample.rows + 1).astype(np.int32),

@@ -12,7 +12,7 @@ from engine.manifolds import ManifoldResult
 from engine.manifolds.clusters import Cluster
 from engine.manifolds.equations import Equation
 from engine.manifolds.kernels import Indices
-from engine.manifolds.pictures import Projection, Sample
+from engine.manifolds.pictures import SHOWN, Projection, Sample
 from engine.words import counted
 from explorer.manifolds.agreement import AgreementPlot, classes, label_columns
 from explorer.manifolds.cloud import TRIAL_RGBA, Cloud, faint, outlines, usual_projection
@@ -31,6 +31,7 @@ from explorer.workbench.panes import card, table, text
 LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4
 """How much is written out until a cluster is selected."""
 LISTED_ROWS, LISTED_COLUMNS = 10_000, 30
+WORST_ROWS, WORST_DRAWN = 20, 80
 LINE_LENGTH = 64
 """Equations longer than this wrap, so they are set apart."""
 
@@ -97,17 +98,22 @@ def _sides(sample: Sample, equation: Equation) -> Projection:
     return Projection(names, weights @ columns.matrix, offset)
 
 
-def _listing(result: ManifoldResult, rows: Indices, clusters: bool) -> pd.DataFrame:
+def _listing(result: ManifoldResult, rows: Indices, words: str, clusters: bool) -> Viewable:
+    """A table of these rows under some words."""
+    words += f" The first {LISTED_ROWS:,} are listed; Export has all." * (len(rows) > LISTED_ROWS)
     rows = rows[:LISTED_ROWS]
     found = pd.DataFrame({"row": rows + 1})
     if clusters:
-        labels = result.labels[rows]
-        found["cluster"] = pd.Categorical.from_codes(
-            labels % (result.count + 1), [*map(str, range(1, result.count + 1)), "none"], True
-        )
+        names = [*map(str, range(1, result.count + 1)), "none"]
+        found["cluster"] = pd.Categorical.from_codes(result.labels[rows] % len(names), names, True)
     if result.count:
         found["distance"] = result.distances[rows]
-    return pd.concat([found, result.data.listing(rows).iloc[:, :LISTED_COLUMNS]], axis=1)
+    found = pd.concat([found, result.data.listing(rows).iloc[:, :LISTED_COLUMNS]], axis=1)
+    return pn.Column(
+        text(words, css_classes=["rows-note"]),
+        table(found, page_size=None, sizing_mode="stretch_both"),
+        sizing_mode="stretch_both",
+    )
 
 
 def _measured(scene: Scene, build: Callable[[], Viewable]) -> Viewable:
@@ -115,12 +121,6 @@ def _measured(scene: Scene, build: Callable[[], Viewable]) -> Viewable:
     place = pn.Column(message("Measuring the distances."), sizing_mode="stretch_both")
     scene.compute(lambda: scene.result.distances, lambda _: setattr(place, "objects", [build()]))
     return place
-
-
-def _cut_note(rows: Indices) -> str:
-    return f" The first {LISTED_ROWS:,} are listed; Export has them all." * (
-        len(rows) > LISTED_ROWS
-    )
 
 
 def rows(scene: Scene) -> Viewable:
@@ -133,41 +133,49 @@ def rows(scene: Scene) -> Viewable:
             cluster = focused(result, scene.palette)
             shown, title = cluster.rows, cluster_title(cluster)
         about = " Distance is to the row's flat, or an outlier's nearest, in scaled units."
-        note = text(
-            f"{title}.{about * (result.count > 0)}{_cut_note(shown)}", css_classes=["rows-note"]
-        )
-        listing = table(_listing(result, shown, True), page_size=None, sizing_mode="stretch_both")
-        return [pn.Column(note, listing, sizing_mode="stretch_both")]
+        return [_listing(result, shown, f"{title}.{about * (result.count > 0)}", clusters=True)]
 
     return _measured(scene, lambda: following(scene, build))
 
 
 def outliers(scene: Scene) -> Viewable:
     result = scene.result
-    skipped = int(np.sum(result.labels < 0)) - len(result.outliers)
-    empty = f" {counted(skipped, 'row')} with an empty cell could not be placed." * bool(skipped)
-    if not len(result.outliers):
-        return message(f"There are no outliers: every complete row is in a cluster.{empty}")
-    cloud = tappable_cloud(scene, "The outliers", usual_projection(result.sample))
 
-    def paint() -> None:
-        labels = result.labels[result.sample.rows]
-        colours = np.where(labels < 0, TRIAL_RGBA, faint(scene.palette.colours(labels)))
-        cloud.paint(
-            labels, colours.astype(np.uint32), outlines(result.picture().patches, scene.palette)
-        )
+    def build() -> Viewable:
+        shown, words = _worst_rows(result)
+        title = "The outliers" if len(result.outliers) else "The rows that fit worst"
+        cloud = tappable_cloud(scene, title, projection := usual_projection(result.sample))
+        # A large table's sample would miss the very rows that head the list.
+        drawn = pd.unique(np.append(shown[:WORST_DRAWN], result.sample.rows))[:SHOWN][::-1]
+        cloud.project(sample := Sample.of(result.data, drawn, result.space), projection)
+        labels, listed = result.labels[sample.rows], np.isin(sample.rows, shown)
 
-    def listing() -> Viewable:
-        shown = result.outliers[np.argsort(-result.distances[result.outliers], kind="stable")]
-        order = ", the farthest from any flat first" * (result.count > 0)
-        note = text(f"{counted(len(shown), 'outlier')}{order}.{_cut_note(shown)}{empty}")
-        found = table(_listing(result, shown, False), page_size=None, sizing_mode="stretch_both")
-        return pn.Column(note, found, sizing_mode="stretch_both")
+        def paint() -> None:
+            colours = faint(scene.palette.colours(labels))
+            colours[listed] = TRIAL_RGBA
+            cloud.paint(labels, colours, outlines(result.picture().patches, scene.palette))
 
-    paint()
-    scene.on_select(paint)
-    plot = cloud.plot("Red rows fit no cluster.", len(result.data))
-    return pn.Row(_measured(scene, listing), card(plot), sizing_mode="stretch_both")
+        paint()
+        scene.on_select(paint)
+        listing = _listing(result, shown, words, clusters=not len(result.outliers))
+        plot = cloud.plot("The listed rows are red.", len(result.data))
+        return pn.Row(listing, card(plot), sizing_mode="stretch_both")
+
+    return _measured(scene, build)
+
+
+def _worst_rows(result: ManifoldResult) -> tuple[Indices, str]:
+    """The outliers or, if there are none, the rows nearest to being so; and words for them."""
+    if count := len(result.outliers):
+        shown, order = result.outliers, ", the farthest from any flat first" * (result.count > 0)
+        words = f"{counted(count, 'outlier')}{order}."
+    else:
+        shown = np.flatnonzero(result.labels >= 0)
+        count = min(WORST_ROWS, len(shown))
+        words = f"No outliers. These {count} rows lie farthest from their flats."
+    if skipped := int(np.sum(result.labels < 0)) - len(result.outliers):
+        words += f" {counted(skipped, 'row')} with an empty cell could not be placed."
+    return shown[np.argsort(-result.distances[shown], kind="stable")[:count]], words
 
 
 class _Comparison:
@@ -186,7 +194,7 @@ class _Comparison:
         known = classes(result.data, self._column.value)
         self._counts = AgreementPlot(result, known, scene.palette)
         self._counts.on_tap(scene.select)
-        self._cloud = Cloud("The rows by their labels", sample, usual_projection(sample), "truth")
+        self._cloud = Cloud.of(result, "The rows by their labels", usual_projection(sample))
         self._groups = self._counts.groups[known.labels[sample.rows]]
         self._paint()
         points = self._cloud.plot("A label takes its cluster's colour.", len(result.data))

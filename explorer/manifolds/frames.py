@@ -127,6 +127,14 @@ class Box:
         """Yaw and pitch, in degrees."""
         return self.camera.data["yaw"][0], self.camera.data["pitch"][0]
 
+    def aim(self, places: Floats, lines: Floats) -> None:
+        """Show these points, and lines (count, 2 ends, 3), at their best, unless the user has
+        turned the box."""
+        if self.angles == self._suggested:
+            inside, ends = self._inside(places[:JUDGED_POINTS]), self._inside(lines)
+            self._suggested = _clearest_view(inside.clip(-1, 1), ends[:, 1] - ends[:, 0])
+            self.turn(*self._suggested)
+
     def turn(self, yaw: float, pitch: float) -> None:
         self.camera.data = {"yaw": [yaw], "pitch": [pitch]}
 
@@ -137,11 +145,7 @@ class Box:
         return made
 
     def fit(self, names: Sequence[str], places: Floats) -> None:
-        """Take in these points and, unless the user has turned the box, show them at their best."""
         self._low, self._high = low, high = extent(places)
-        if self.angles == self._suggested:
-            self._suggested = _clearest_view(self._inside(places[:JUDGED_POINTS]).clip(-1, 1))
-            self.turn(*self._suggested)
         labels = []
         for axis, name in enumerate(names):
             ticks = _ticks(low[axis], high[axis])
@@ -159,18 +163,20 @@ class Box:
         return 2 * (places - self._low) / (self._high - self._low) - 1
 
 
-def _clearest_view(inside: Floats) -> tuple[float, float]:
+def _clearest_view(inside: Floats, lines: Floats) -> tuple[float, float]:
     """A yaw and pitch near those from which the points crowd into the fewest cells, for the
     length that they cover. There planes are seen edge-on and clusters apart, but no line end-on."""
 
     def blur(angles: tuple[int, int]) -> float:
         (sin, rise), (cos, level) = np.sin(np.radians(angles)), np.cos(np.radians(angles))
-        seen = inside @ np.array([[cos, -sin * rise], [sin, cos * rise], [0, level]])
-        variances, axes = np.linalg.eigh(np.cov(seen.T))
-        cells = np.floor(JUDGED_CELLS * seen @ axes / np.sqrt(variances + LEAST_VARIANCE))
-        return len(np.unique(cells[:, 0] + 1j * cells[:, 1])) / np.sqrt(
-            variances[-1] + LEAST_VARIANCE
+        screen = np.array([[cos, -sin * rise], [sin, cos * rise], [0, level]])
+        variances, axes = np.linalg.eigh(np.cov((inside @ screen).T))
+        deviations = np.sqrt(variances + LEAST_VARIANCE)
+        cells = np.floor(JUDGED_CELLS * inside @ screen @ axes / deviations)
+        shown = (np.sum((lines @ screen) ** 2) + LEAST_VARIANCE) / (
+            np.sum(lines**2) + LEAST_VARIANCE
         )
+        return len(np.unique(cells[:, 0] + 1j * cells[:, 1])) / deviations[-1] / np.sqrt(shown)
 
     yaw, pitch = min(product(YAWS, PITCHES), key=blur)
     return yaw + (ASIDE if yaw % 90 < 45 else -ASIDE), pitch

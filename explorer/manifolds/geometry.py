@@ -87,10 +87,10 @@ class Points:
             self._shown.paint_result(self._scene.result, self._scene.palette)
 
     def _keep_angles(self, box: Box) -> None:
-        """So that moving a setting does not turn the box back."""
+        """So that moving a setting does not turn the box."""
         memory, self._box = self._scene.memory, box
-        key = f"angles {self._view.value}"
-        box.turn(*memory.get(key, box.angles))
+        key = f"angles {self._projection()[1].names}"
+        box.turn(*memory.setdefault(key, box.angles))
         box.camera.on_change("data", lambda attr, old, new: memory.update({key: box.angles}))
 
     def _turn_box(self) -> None:

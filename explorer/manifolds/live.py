@@ -56,7 +56,7 @@ class LiveTrials:
         for number in range(len(steps), 0, -1):
             if trial := steps[number - 1].picture.trial:
                 past = number < len(steps)
-                heading = f"{'Last trial' if past else 'Trial'}: a {noun(trial.patch.dimension)}"
+                heading = f"{'Last trial' if past else 'Trial'}: {noun(trial.patch.dimension)}"
                 self._histogram.show_trial(trial.histogram, TRIAL, heading, past)
                 return
         self._histogram.clear()

@@ -72,7 +72,7 @@ def following(scene: Scene, build: Callable[[], list[Viewable]]) -> pn.Row:
 
 
 def tappable_cloud(scene: Scene, title: str, projection: Projection) -> Cloud:
-    cloud = Cloud(title, scene.result.sample, projection, "cloud")
+    cloud = Cloud.of(scene.result, title, projection)
     cloud.on_tap(scene.select)
     return cloud
 

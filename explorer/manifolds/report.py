@@ -18,8 +18,7 @@ DETAILED_CLUSTERS = 4
 def report(result: ManifoldResult, palette: Palette) -> Iterator[Plot]:
     if degrees := map_columns(result.data):
         yield Map(result, degrees, palette).plot
-    sample = result.sample
-    cloud = Cloud("The rows and their clusters", sample, usual_projection(sample), "cloud")
+    cloud = Cloud.of(result, "The rows and their clusters", usual_projection(result.sample))
     cloud.paint_result(result, palette)
     yield cloud.plot(result_caption(result), len(result.data))
     if result.data.truth is not None:

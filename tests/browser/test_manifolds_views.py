@@ -11,6 +11,7 @@ from bokeh.models import ColumnDataSource, Plot, Range1d
 from engine.data import Table
 from engine.manifolds import ManifoldClustering, PlantedFlats
 from engine.manifolds.pictures import SHOWN
+from explorer.manifolds.cloud import TRIAL_RGBA
 from explorer.manifolds.maps import map_columns
 from explorer.manifolds.views import VIEWS
 from explorer.workbench.palette import Palette
@@ -88,7 +89,7 @@ def test_every_view_copes(case):
         view = section(scene := PlainScene(result))
         scene.select(result.count - 1 if result.count else None)
         plots += check(view.get_root(Document()))
-    assert plots >= (9 if result.count else 5)
+    assert plots >= (10 if result.count else 5)
     assert sum(check(plot.figure) for plot in VIEWS.report(result, Palette())) >= 2
 
 
@@ -103,6 +104,14 @@ def test_a_replay_gives_each_cluster_its_final_colour():
         colours.append(points.data["colour"])
     assert len(set(colours[1])) >= 3
     assert np.mean(colours[0] == colours[1]) > 0.9
+
+
+def test_the_worst_rows_of_a_large_table_are_drawn():
+    result = ManifoldClustering().fit(planted(size=30_000, outliers=0.001))
+    root = VIEWS.sections["Outliers"](PlainScene(result)).get_root(Document())
+    points = root.select_one({"name": "cloud-points"}).data
+    assert len(result.outliers) > 10
+    assert set(points["row"][points["colour"] == TRIAL_RGBA] - 1) == set(result.outliers)
 
 
 def test_a_map_needs_both_coordinates_in_degrees():
