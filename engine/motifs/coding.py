@@ -49,33 +49,37 @@ def _error_costs(errors: Doubles, costs: Doubles) -> None:
 
 
 @kernel
-def _corrections(signals: Doubles, times: Doubles, spans: Integers, out: Doubles) -> None:
+def _corrections(
+    signals: Doubles, channels: Integers, times: Doubles, spans: Integers, out: Doubles
+) -> None:
     """What the earlier occurrences say of each frame of the later ones.
 
-    `signals` is (frames, 3 * channels): errors, predictions and previous values. A row of `out` is
-    the earlier occurrences' mean error at the same state, then how far their mean prediction and
-    previous value lie from this frame's; all shrunk by j / (j + 1) after j occurrences.
+    `signals` and `out` are (3, frames, channels). Of the background's error, `out` gets the earlier
+    occurrences' mean at the same state. Of its prediction and of the previous value, it gets how
+    far that mean lies from this frame's. All are shrunk by j / (j + 1) after j occurrences.
     """
-    states, width = times.shape[1], signals.shape[1]
-    sums, row = np.zeros((states, width)), 0
-    for index in range(len(times)):
-        state, time = 0, times[index]
-        for frame in range(spans[index, 0], spans[index, 1] if index else 0):
-            while state < states - 2 and time[state + 1] < frame:
-                state += 1
-            share = (frame - time[state]) / max(time[state + 1] - time[state], 1e-9)
-            share = min(max(share, 0.0), 1.0)
-            for column in range(width):
-                total = sums[state, column] * (1 - share) + sums[state + 1, column] * share
-                own = index * signals[frame, column] if 3 * column >= width else 0.0
-                out[row, column] = (total - own) / (index + 1)
-            row += 1
-        for state in range(states):
-            frame = min(int(time[state]), len(signals) - 2)
-            share = time[state] - frame
-            for column in range(width):
-                sums[state, column] += signals[frame, column] * (1 - share)
-                sums[state, column] += signals[frame + 1, column] * share
+    states = times.shape[1]
+    sums = np.empty((states, len(channels)))
+    for kind in range(3):
+        signal, terms, row = signals[kind], out[kind], 0
+        for index in range(len(times)):
+            state, time, shrink = 0, times[index], 1 / (index + 1)
+            own = index * shrink if kind else 0.0
+            for frame in range(spans[index, 0], spans[index, 1] if index else 0):
+                while state < states - 2 and time[state + 1] < frame:
+                    state += 1
+                share = (frame - time[state]) / max(time[state + 1] - time[state], 1e-9)
+                share = min(max(share, 0.0), 1.0)
+                for c in range(len(channels)):
+                    total = sums[state, c] * (1 - share) + sums[state + 1, c] * share
+                    terms[row, c] = total * shrink - own * signal[frame, channels[c]]
+                row += 1
+            for state in range(states):
+                frame = min(int(time[state]), len(signal) - 2)
+                share = time[state] - frame
+                for c in range(len(channels)):
+                    now, then = signal[frame, channels[c]], signal[frame + 1, channels[c]]
+                    sums[state, c] = (sums[state, c] if index else 0.0) + now + share * (then - now)
 
 
 def error_costs(errors: Doubles) -> Doubles:
@@ -134,36 +138,31 @@ class Code:
         values = values @ (axes / np.sqrt(spreads) @ axes.T)
         predictions = _predict(values)
         self.errors = values - predictions
-        self.signals = np.hstack([self.errors, predictions, np.vstack([values[:1], values[:-1]])])
+        self.signals = np.array([self.errors, predictions, np.vstack([values[:1], values[:-1]])])
         self.costs = error_costs(self.errors)
         volume = np.log(np.sqrt(spreads) / PRECISION).sum()
         self.bits = BITS * float(self.costs[live].sum() + live.sum() * volume)
         """The length with no motif."""
 
-    def saving(self, spans: Integers, times: Doubles) -> Saving:
-        """What a motif saves, from its occurrences' (start, end) spans and their states' times."""
-        count, channels = len(spans), self.errors.shape[1]
-        stated = count * (np.log(len(self.errors) / max(count, 1)) + 1) + channels * np.log(2)
+    def saving(self, spans: Integers, times: Doubles, channels: Integers) -> Saving:
+        """What a motif saves on its channels, from its (start, end) spans and its states' times."""
+        count, width = len(spans), self.errors.shape[1]
+        stated = count * (np.log(len(self.errors) / max(count, 1)) + 1) + width * np.log(2)
         if count < 2:
             return Saving(BITS * stated, 0.0)
         frames = frames_of(spans[1:])
-        errors, weights = self.errors[frames], 1.5 * np.log(len(frames))
+        errors = self.errors[frames][:, channels]
+        stated += 1.5 * np.log(errors.size)
         # The motif must not gain merely because its errors are coded next to one another.
-        before = np.minimum(self.costs[frames].sum(0), error_costs(errors).sum(0))
+        before = np.minimum(self.costs[frames].sum(0)[channels], error_costs(errors).sum(0))
         savings = []
         for spacing in _KNOT_SPACINGS:
             straight, warps = _straighten(times, spacing)
-            gains = before - error_costs(self._corrected(errors, spans, straight)).sum(0)
-            gains = gains[gains > weights]
-            model = stated + warps + weights * len(gains)
-            savings.append(Saving(BITS * float(model), BITS * float(gains.sum())))
+            terms = np.empty((3, *errors.shape))
+            _corrections(self.signals, channels, straight, np.ascontiguousarray(spans), terms)
+            terms = terms.reshape(3, -1)
+            weights = np.linalg.solve(terms @ terms.T + 1e-3 * np.eye(3), terms @ errors.ravel())
+            after = error_costs(errors - (weights @ terms).reshape(errors.shape)).sum(0)
+            gain = np.maximum(before - after, 0).sum()
+            savings.append(Saving(BITS * float(stated + warps), BITS * float(gain)))
         return max(savings, key=lambda saving: saving.net)
-
-    def _corrected(self, errors: Doubles, spans: Integers, times: Doubles) -> Doubles:
-        """The errors left after three least-squares weights a channel apply the corrections."""
-        rows = np.empty((len(errors), self.signals.shape[1]))
-        _corrections(self.signals, times, np.ascontiguousarray(spans), rows)
-        terms = np.ascontiguousarray(rows.reshape(len(rows), 3, -1).T)
-        normal = terms @ terms.mT + 1e-3 * np.eye(3)
-        weights = np.linalg.solve(normal, terms @ errors.T[..., None])
-        return errors - (weights.mT @ terms)[:, 0].T

@@ -14,8 +14,9 @@ from engine.motifs.arrays import Doubles, Flags, Floats, Integers, paint, runs, 
 from engine.motifs.decoding import TILE
 from engine.motifs.timeline import BREAK, Ranges, Source, sample
 
-FLOOR = 0.1
+FLOOR = 0.04
 """Added to every variance of a standardised feature: differences smaller than this do not count."""
+BFLOOR = 0.02
 REGIMES = 6
 """Enough for rest and a few postures; many more would begin to learn the motifs themselves."""
 _WINDOWS_A_REGIME = 10
@@ -69,7 +70,7 @@ class Regimes:
         for _ in range(8):
             members = (labels == np.unique(labels)[:, None]).astype(float)
             means, squares = np.hsplit(members @ exact / members.sum(1)[:, None], 2)
-            regimes = cls(means, squares - means**2 + FLOOR)
+            regimes = cls(means, squares - means**2 + BFLOOR)
             labels = regimes.labels(moments)[live]
         return regimes
 
@@ -86,7 +87,7 @@ class Regimes:
 
     @property
     def resting(self) -> Flags:
-        squares = self.variances - FLOOR + self.means**2
+        squares = self.variances - BFLOOR + self.means**2
         return squares[:, squares.shape[1] // 2 :].mean(1) < _REST
 
 

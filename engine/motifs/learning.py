@@ -1,33 +1,43 @@
-"""Greedy mixture learning (steps 5 to 9 of the paper's algorithm), as a stream of moves."""
+"""Greedy mixture learning (steps 5 to 9 of the paper's algorithm), as a stream of moves.
+
+Likelihood against the background regimes proposes a change, and the description length decides it.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 
 import numpy as np
 
-from engine.motifs.arrays import Integers, window_sums
+from engine.motifs import moves
+from engine.motifs.arrays import Integers
+from engine.motifs.candidates import Candidates, Effort
 from engine.motifs.coding import BITS, Code, Saving
 from engine.motifs.features import Track
-from engine.motifs.mixture import Member, Mixture, merge, polish, settle, shorten, split
-from engine.motifs.models import Matches, estimate, features_of
-from engine.motifs.seeds import Seed
-from engine.parallel import each
+from engine.motifs.mixture import Member, Mixture, settle
+from engine.motifs.seeds import Seed, channel_seeds
+from engine.parallel import each, spans
 
 MAX_MOTIFS = 50
-_POOL = 24
-"""Seed models compared in a round."""
-_FINALISTS = 3
-"""Of those, how many are re-estimated before the best is chosen."""
 _PATIENCE = 3
-"""Rounds in a row without a new motif, after which the search stops."""
+"""Rounds in a row without a new motif, after which adding stops."""
 _DISTINCT = 0.35
 """The share of its gain that a motif must owe to itself alone. With less it is a variant: the
 others would explain its occurrences nearly as well."""
-_COVERED = 0.6
-_SPLIT = 0.8
-"""Nats a state and channel that telling two motifs apart must save."""
+_PRICE_ALIKE, _PRICE_UNLIKE = 1.5, 0.3
+"""Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
+two ways of saying one word pay for a model each, so look-alikes have to pay much more."""
+_OVERLAPPING = 1.6
+"""Look-alikes may merge when their means differ by less than this many times their scatter."""
+_SLIGHT = 0.25
+"""A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
+_FAINT = 0.2
+"""A motif goes if it saves less than this share of what the others do, a frame and channel."""
+_MANY_CHANNELS = 4
+"""With so many channels, a motif may be too small a part of a frame to stand out."""
+_CHANNEL_PAIRS = 2**30
+"""Pairs of windows compared in all the searches of single channels together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +46,10 @@ class Move:
 
     kind: str
     kept: bool | None
-    mixture: Mixture
-    """As it stands afterwards."""
     spans: Integers = field(default_factory=lambda: np.empty((0, 2), int))
     """The occurrences of the motif in question."""
     bits: float = 0.0
-    """What the trial saved."""
+    """What the move saved, or would have."""
     reason: str = ""
 
 
@@ -53,204 +61,245 @@ class Refusal:
     bits: float
 
 
-@dataclass(eq=False)
 class Learner:
-    """A mixture on one track, and the seeds that it has not yet tried."""
+    """A mixture on one track, which its methods change, yielding each move as it is made."""
 
-    mixture: Mixture
-    code: Code
-    seeds: list[Seed]
-    waiting: list[Seed]
-    pool: list[tuple[Seed, Member]] = field(default_factory=list)
-    names: Iterator[int] = field(default_factory=count)
-    refused: list[Refusal] = field(default_factory=list)
-    _savings: dict[tuple[int, bytes], Saving] = field(default_factory=dict)
+    def __init__(self, track: Track, seeds: list[Seed], effort: Effort) -> None:
+        self.mixture, self.code = Mixture(track), Code(track.levels.astype(float), track.live)
+        self.refused: list[Refusal] = []
+        """The candidates turned down since the last one was taken."""
+        self._seeds, self._effort, self._names = seeds, effort, iter(range(2**62))
+        self._savings: dict[tuple[bytes, bytes], Saving] = {}
 
-    @classmethod
-    def start(cls, track: Track, seeds: list[Seed]) -> "Learner":
-        return cls(Mixture(track), Code(track.levels.astype(float), track.live), seeds, seeds[:])
-
-    def afresh(self) -> "Learner":
-        """A learner with this mixture, and every seed to try again."""
-        names = count(max((member.name for member in self.mixture.members), default=0) + 1000)
-        changes = {"waiting": self.seeds[:], "pool": [], "refused": self.refused[:]}
-        return replace(self, names=names, _savings=dict(self._savings), **changes)
+    def fork(self) -> "Learner":
+        """A learner that carries on from here, and leaves this one as it is."""
+        other = copy(self)
+        other._names, other._savings = copy(self._names), dict(self._savings)
+        return other
 
     def saving(self, mixture: Mixture, index: int) -> Saving:
-        spans, times = mixture.spans_of(index), mixture.times_of(index)
-        key = len(spans), times.tobytes()
+        times, channels = mixture.times_of(index), mixture.members[index].model.channels
+        key = times.tobytes(), channels.tobytes()
         if key not in self._savings:
-            self._savings[key] = self.code.saving(spans, times)
+            self._savings[key] = self.code.saving(mixture.spans_of(index), times, channels)
         return self._savings[key]
 
     def savings(self, mixture: Mixture) -> list[Saving]:
         return each(partial(self.saving, mixture), range(len(mixture)))
 
-    def bits(self, mixture: Mixture) -> float:
-        return sum(saving.net for saving in self.savings(mixture))
+    def _gain(self, trial: Mixture) -> float:
+        """The bits by which a trial shortens the present description."""
+        after, before = (sum(s.net for s in self.savings(m)) for m in (trial, self.mixture))
+        return after - before
 
-    def _member(self, seed: Seed, name: int) -> Member:
-        track = self.mixture.track
-        model = estimate(track, seed.starts[:, None] + np.arange(track.window), seed.channels)
-        return Member(name, model, Matches(model, track))
+    def _judge(self, kind: str, trial: Mixture, kept: bool, reason: str = "") -> Move:
+        """Take up a trial or leave it."""
+        move = Move(kind, kept, trial.spans_of(len(trial) - 1), self._gain(trial), reason)
+        if kept:
+            self.mixture = trial
+        return move
 
-    def _refill(self) -> None:
-        """Top up the pool, with the seeds that no motif explains yet first."""
-        window = self.mixture.track.window
-        covered = window_sums(self.mixture.frame_gains() > 0, window) / window
+    def _each_member(self, members: list[Member]) -> Iterator[int]:
+        """The present index of each of these that is still there. The list may grow meanwhile."""
+        for member in members:
+            if member in self.mixture.members:
+                yield self.mixture.members.index(member)
 
-        def explained(seed: Seed) -> bool:
-            return bool(covered[seed.starts].sum() > _COVERED * len(seed.starts))
+    def learn(self, k: int) -> Iterator[Move]:
+        """The whole search under the description length."""
+        yield from self.add(self._seeds)
+        yield from self._add_by_channel(k)
+        for reshape in self._cut, self._split, self._merge, self._join, self._stretch:
+            yield from reshape()
+        if len(self.mixture):
+            self.mixture = settle(self.mixture, 2)
+            yield Move("refit", None)
+        yield from self._weed()
 
-        self.waiting.sort(key=explained)
-        if self.waiting and not explained(self.waiting[0]):
-            self.pool = [entry for entry in self.pool if not explained(entry[0])]
-        wanted = max(_POOL // 3, _POOL - len(self.pool))
-        fresh, self.waiting = self.waiting[:wanted], self.waiting[wanted:]
-        members = each(lambda job: self._member(*job), list(zip(fresh, self.names, strict=False)))
-        self.pool += zip(fresh, members, strict=True)
+    def _objection(self, trial: Mixture) -> str:
+        """Why a trial's new members should not be taken, if there is a reason."""
+        last = len(self.mixture)
+        if trial.members[last].model.still:
+            return "it is a steady state, not a shape"
+        if trial.worth <= self.mixture.worth or self._gain(trial) <= 0:
+            return "it saves nothing"
+        if trial.gain - self.mixture.gain < _DISTINCT * trial.gain_of(last):
+            return "it is a variant of a motif already found"
+        return ""
 
-    def propose(self) -> Mixture | None:
-        """The mixture with the best remaining seed added last (steps 6 and 7)."""
-        self._refill()
-        if not self.pool:
-            return None
-        mixture = self.mixture
-        self.pool.sort(key=lambda entry: -mixture.plus(entry[1]).worth)
-        finalists, self.pool = self.pool[:_FINALISTS], self.pool[_FINALISTS:_POOL]
-        trials = each(lambda entry: polish(mixture, entry[1]), finalists)
-        return shorten(max(trials, key=lambda trial: trial.worth), len(mixture))
-
-    def add(self) -> Iterator[Move]:
+    def add(self, seeds: list[Seed]) -> Iterator[Move]:
         """Add motifs while they shorten the description (step 8)."""
-        failures = 0
-        while failures < _PATIENCE and len(self.mixture) < MAX_MOTIFS:
-            if (trial := self.propose()) is None:
+        candidates, failures = Candidates(seeds, self._names, self._effort), 0
+        while failures < _PATIENCE and (last := len(self.mixture)) < MAX_MOTIFS - 1:
+            if (trial := candidates.propose(self.mixture)) is None:
                 return
-            before, last = self.mixture, len(self.mixture)
-            bits = self.bits(trial) - self.bits(before)
-            reason = ""
-            if trial.worth <= before.worth or bits <= 0:
-                reason = "it saves nothing"
-            elif trial.gain - before.gain < _DISTINCT * trial.gain_of(last):
-                reason = "it is a variant"
-            if reason:
-                failures += 1
-                self.refused.append(Refusal(trial.density_of(last), bits))
-                yield Move("motif", False, before, trial.spans_of(last), bits, reason)
-                continue
-            self.mixture, self.refused = settle(trial), []
-            yield Move("motif", True, self.mixture, trial.spans_of(last), bits)
-            yield from self.prune()
+            trial = self._unblurred(trial)
+            if reason := self._objection(trial):
+                if len(trial.spans_of(last)) > 1:
+                    self.refused = [
+                        *self.refused,
+                        Refusal(trial.density_of(last), self._gain(trial)),
+                    ]
+                    yield self._judge("motif", trial, False, reason)
+                else:
+                    yield Move("seed", False)
+            else:
+                self.refused = []
+                yield self._judge("motif", settle(trial), True)
+                yield from self._prune()
             failures = 0 if len(self.mixture) > last else failures + 1
 
-    def prune(self) -> Iterator[Move]:
+    def _unblurred(self, trial: Mixture) -> Mixture:
+        """A candidate that fits well and yet saves nothing may be two motifs blurred into one."""
+        last = len(self.mixture)
+        if trial.worth <= self.mixture.worth or self._gain(trial) > 0:
+            return trial
+        if (parted := moves.split(trial, last, next(self._names))) is None:
+            return trial
+        halves = settle(parted[0], 2, first=last)
+        return halves if len(halves) > last and self._gain(halves) > 0 else trial
+
+    def _add_by_channel(self, k: int) -> Iterator[Move]:
+        """Seek motifs that only a few channels carry, in the channels that no broad motif does."""
+        track = self.mixture.track
+        models = [member.model for member in self.mixture.members]
+        broad = {c for m in models if 2 * len(m.channels) > track.channels for c in m.channels}
+        channels = [channel for channel in range(track.channels) if channel not in broad]
+        if track.channels < _MANY_CHANNELS or not channels:
+            return
+        pairs, seeds = _CHANNEL_PAIRS // max(len(channels), 32), []
+        for first, stop in spans(len(channels), 4):
+            for found in each(
+                partial(channel_seeds, track, k=k, pairs=pairs), channels[first:stop]
+            ):
+                seeds += found
+            yield Move("channels", None, reason=f"{stop} of {len(channels)}")
+        yield from self.add(sorted(seeds, key=lambda seed: -seed.score))
+
+    def _prune(self) -> Iterator[Move]:
         """Delete the motifs that later ones have made redundant."""
-        while len(mixture := self.mixture):
-            shares = [
-                (mixture.gain - mixture.without(i).gain) / max(mixture.gain_of(i), 1e-9)
-                for i in range(len(mixture))
-            ]
+        while len(mixture := self.mixture) > 1:
+            shares = each(mixture.own_share, range(len(mixture)))
             index = int(np.argmin(shares))
+            # Re-estimation lets the others take over more, but never this much more.
             if shares[index] > _DISTINCT + 0.25:
                 return
             rest = settle(mixture.without(index), 2)
             if mixture.gain - rest.gain > _DISTINCT * mixture.gain_of(index):
                 return
             self.mixture = rest
-            yield Move("delete", True, rest, reason="the others explain its occurrences")
+            yield Move("delete", True, mixture.spans_of(index), reason="the others explain it")
 
-    def _parting(self, together: Mixture, apart: Mixture, member: Member) -> float:
-        """The bits that keeping two motifs apart saves, beyond the price of telling them apart."""
-        price = BITS * _SPLIT * len(member.model) * len(member.model.channels)
-        return self.bits(apart) - self.bits(together) - price
-
-    def splits(self) -> Iterator[Move]:
-        """Split each motif that is really two."""
-        queue = [member.name for member in self.mixture.members]
-        while queue and len(mixture := self.mixture) < MAX_MOTIFS:
-            name, last = queue.pop(0), len(mixture)
-            index = [member.name for member in mixture.members].index(name)
-            trial = split(mixture, index, next(self.names))
-            if (
-                trial is None
-                or not self._distinct(trial, last)
-                or not self._distinct(trial, last - 1)
-            ):
+    def _cut(self) -> Iterator[Move]:
+        """Cut each motif that is two, with a pause between them."""
+        for index in self._each_member(list(self.mixture.members)):
+            trial = moves.cut(self.mixture, index, next(self._names))
+            if trial is None or len(trial) > MAX_MOTIFS:
                 continue
-            halves = [trial.refitted(last - 1), trial.refitted(last)]
-            if halves[0] is None or halves[1] is None:
-                continue
-            trial = mixture.without(index).plus(halves[0], halves[1])
-            bits = self._parting(mixture, trial, mixture.members[index])
-            if bits > 0:
-                self.mixture = trial
-                queue += [member.name for member in trial.members[-2:]]
-            yield Move("split", bits > 0, self.mixture, trial.spans_of(len(trial) - 1), bits)
+            if -self._gain(trial) < _SLIGHT * self.saving(self.mixture, index).net:
+                yield self._judge("cut", settle(trial, first=len(trial) - 2), True)
 
     @staticmethod
-    def _distinct(mixture: Mixture, index: int) -> bool:
-        return mixture.gain - mixture.without(index).gain > _DISTINCT * mixture.gain_of(index)
+    def _price(member: Member, contrast: moves.Contrast) -> float:
+        cells = len(member.model) * len(member.model.channels)
+        return BITS * cells * (_PRICE_ALIKE if contrast.alike else _PRICE_UNLIKE)
 
-    def merges(self) -> Iterator[Move]:
-        """Merge each motif into its closest look-alike, unless telling them apart pays."""
-        order = np.argsort([len(self.mixture.spans_of(i)) for i in range(len(self.mixture))])
-        for member in [self.mixture.members[i] for i in order]:
+    def _split(self) -> Iterator[Move]:
+        """Split each motif whose occurrences are of two kinds."""
+        queue = list(self.mixture.members)
+        for index in self._each_member(queue):
+            last, member = len(self.mixture), self.mixture.members[index]
+            if last == MAX_MOTIFS or not (
+                parted := moves.split(self.mixture, index, next(self._names))
+            ):
+                continue
+            trial, contrast = parted
+            if min(trial.own_share(last - 1), trial.own_share(last)) < _DISTINCT:
+                continue
+            if len(trial := settle(trial, first=last - 1)) > last:
+                kept = self._gain(trial) > self._price(member, contrast)
+                queue += trial.members[-2:] if kept else ()
+                yield self._judge("split", trial, kept)
+
+    def _merge(self) -> Iterator[Move]:
+        """Merge each motif, the rarest first, into a look-alike, unless telling them apart pays."""
+        rarest = np.argsort(np.bincount(self.mixture.labels, minlength=len(self.mixture)))
+        for index in self._each_member([self.mixture.members[i] for i in rarest]):
             mixture = self.mixture
-            if member not in mixture.members or len(mixture) < 2:
+            if (nearest := moves.closest(mixture, index)) is None:
                 continue
-            index = mixture.members.index(member)
-            spans = mixture.spans_of(index)
-            if not len(spans):
+            other, contrast = nearest
+            if not contrast.alike or contrast.difference > _OVERLAPPING * contrast.scatter:
                 continue
-            likeness = []
-            for other, rival in enumerate(mixture.members):
-                ends = rival.matches.best_ends(spans[:, 1], len(rival.model) // 2)
-                if other == index or not len(ends):
-                    likeness.append(-1.0)
-                    continue
-                used = features_of(rival.model.channels, mixture.track)
-                shape = mixture.track.features[np.rint(rival.matches.times(ends)).astype(int)].mean(
-                    0
-                )
-                likeness.append(
-                    np.corrcoef(shape[:, used].ravel(), rival.model.means.ravel())[0, 1]
-                )
-            other = int(np.argmax(likeness))
-            if likeness[other] < 0.5:
-                continue
-            trial = merge(mixture, other, index)
-            bits = -self._parting(trial, mixture, member)
-            both = len(spans) + len(mixture.spans_of(other))
-            kept = bits > 0 and len(trial.spans_of(len(trial) - 1)) >= both - len(spans) / 2
-            if kept:
-                self.mixture = trial
-            yield Move("merge", kept, self.mixture, trial.spans_of(len(trial) - 1), bits)
+            trial = moves.merge(mixture, other, index)
+            absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))
+            cheap = -self._gain(trial) < self._price(mixture.members[other], contrast)
+            yield self._judge(
+                "merge", trial, cheap and 2 * absorbed >= len(mixture.spans_of(index))
+            )
 
-    def learn(self) -> Iterator[Move]:
-        """The whole search under the description length."""
-        yield from self.add()
-        yield from self.splits()
-        yield from self.merges()
-        if len(self.mixture):
-            self.mixture = settle(self.mixture, 2)
-            yield Move("refit", None, self.mixture)
+    def _lengthens(self, trial: Mixture, share: float) -> bool:
+        """Whether a trial adds more than a share to what its last member's frames saved before."""
+        gain = self._gain(trial)
+        return gain > share * (self.saving(trial, len(trial) - 1).net - gain)
+
+    def _join(self) -> Iterator[Move]:
+        """Join the motifs that are parts of one."""
+        while True:
+            for trial, flowing in moves.joins(self.mixture):
+                if self._lengthens(trial, -_SLIGHT if flowing else _SLIGHT):
+                    yield self._judge("join", trial, True)
+                    break
+            else:
+                return
+
+    def _stretch(self) -> Iterator[Move]:
+        """Lengthen each motif that the window has kept too short."""
+        queue = list(self.mixture.members)
+        for index in self._each_member(queue):
+            trial = moves.stretch(self.mixture, index)
+            grown = len(trial.members[-1].model) / len(self.mixture.members[index].model)
+            if grown > 1 + _SLIGHT and self._lengthens(trial, _STRETCH):
+                queue.append(trial.members[-1])
+                yield self._judge("stretch", trial, True)
+
+    def _weed(self) -> Iterator[Move]:
+        """Delete the motifs that have ceased to pay, or to be shapes."""
+        while len(mixture := self.mixture):
+            models = [member.model for member in mixture.members]
+            nets = np.array([saving.net for saving in self.savings(mixture)])
+            repeats = np.maximum(np.bincount(mixture.labels, minlength=len(mixture)) - 1, 1)
+            cells = repeats * [len(model) * len(model.channels) for model in models]
+            margins = nets / cells - _FAINT * max(nets.sum() / cells.sum(), 0)
+            margins[[model.still for model in models]] = -np.inf
+            if margins[index := int(margins.argmin())] > 0:
+                return
+            self.mixture = mixture.without(index)
+            yield Move("delete", True, mixture.spans_of(index), reason="it saves next to nothing")
 
     def drop(self, indices: list[int]) -> Iterator[Move]:
-        """Take motifs out, and show them as the first that were turned down."""
+        """Take motifs out, and count them as the first that were turned down."""
         mixture = self.mixture
         if indices:
             gone = [Refusal(mixture.density_of(i), self.saving(mixture, i).net) for i in indices]
             self.mixture, self.refused = settle(mixture.without(*indices)), gone + self.refused
-            yield Move("delete", True, self.mixture, reason="it lies past the stopping point")
+            yield Move("delete", True, reason="it lies past the stopping point")
 
     def resize(self, wanted: int) -> Iterator[Move]:
         """Drop the least useful motifs, or add the best seeds whatever they save."""
         while len(mixture := self.mixture) > wanted:
-            options = [mixture.without(index) for index in range(len(mixture))]
-            yield from self.drop([int(np.argmax([option.worth for option in options]))])
-        while len(self.mixture) < wanted and (trial := self.propose()) is not None:
-            settled = settle(trial)
-            if len(settled) > len(self.mixture):
-                bits, self.mixture = self.bits(settled) - self.bits(self.mixture), settled
-                yield Move("motif", True, settled, trial.spans_of(len(trial) - 1), bits)
+            worths = [mixture.without(index).worth for index in range(len(mixture))]
+            yield from self.drop([int(np.argmax(worths))])
+        candidates, failures = Candidates(self._seeds, self._names, self._effort), 0
+        while len(self.mixture) < wanted and failures < 3 * _PATIENCE:
+            if (trial := candidates.propose(self.mixture)) is None:
+                return
+            if len(trial := settle(trial)) > len(self.mixture):
+                self.refused, failures = [], 0
+                yield self._judge("motif", trial, True)
+            else:
+                failures += 1
+                yield Move("seed", False)
+
+
+_STRETCH = 0.25

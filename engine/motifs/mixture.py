@@ -1,4 +1,4 @@
-"""Motif models that compete for a track's frames, and the moves that change the set of them."""
+"""Motif models that compete for a track's frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,16 +9,15 @@ import numpy as np
 from engine.motifs.arrays import Doubles, Integers, paint
 from engine.motifs.decoding import schedule
 from engine.motifs.features import FLOOR, Track
-from engine.motifs.models import SHORTEST, Matches, Model, estimate, even_frames, reestimate
+from engine.motifs.models import Matches, Model, even_frames, reestimate
 from engine.parallel import each
 
-_TYPICAL = 0.3
-"""Only occurrences with this share of a good one's gain teach the model, or it would blur."""
+_GOOD, _TYPICAL = 0.95, 0.5
+"""Only an occurrence with half the gain of a very good one teaches the model, or it would blur
+until it fitted several motifs."""
 _POLISHES = 6
-_PERIODIC = 0.8
-"""Half a model replaces it when it occurs more often and keeps this share of the gain."""
-_SMALLEST_HALF = 3
-"""The fewest occurrences that a split may set apart."""
+"""The most re-estimations of a candidate; each lets it grow or slide by a part of its length."""
+_CONVERGED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,12 @@ class Member:
     seed: Model
     """The model that it began as."""
     matches: Matches
+    scale: int
+    """The length that its ends are drawn towards: the window, until it is cut or joined."""
+
+    @classmethod
+    def of(cls, name: int, model: Model, track: Track, scale: int) -> "Member":
+        return cls(name, model, Matches(model, track), scale)
 
     @property
     def model(self) -> Model:
@@ -75,6 +80,10 @@ class Mixture:
     def gain_of(self, index: int) -> float:
         return float(self.gains[self.labels == index].sum())
 
+    def own_share(self, index: int) -> float:
+        """The share of a member's gain that the others could not make up if it went."""
+        return (self.gain - self.without(index).gain) / max(self.gain_of(index), 1e-9)
+
     def density_of(self, index: int) -> float:
         """A member's occurrences, over their mean squared distance from it a frame and channel."""
         model, frames = self.members[index].model, np.rint(self.times_of(index)).astype(int)
@@ -94,22 +103,24 @@ class Mixture:
         if len(gains) < 2:
             return None
         ordered = np.sort(gains)
-        bar = min(_TYPICAL * ordered[min(3 * len(gains) // 4, len(gains) - 2)], ordered[-2])
+        bar = min(_TYPICAL * ordered[min(int(_GOOD * len(gains)), len(gains) - 2)], ordered[-2])
         return even_frames(self.times_of(index)[gains >= bar])
 
     def refitted(self, index: int) -> Member | None:
         """A member re-estimated from its occurrences."""
         if (frames := self.typical_frames(index)) is None:
             return None
-        model = reestimate(self.track, frames, self.frame_gains(but=index))
+        model = reestimate(
+            self.track, frames, self.frame_gains(but=index), self.members[index].scale
+        )
         return self.members[index].becoming(model, self.track)
 
 
-def settle(mixture: Mixture, rounds: int = 1) -> Mixture:
-    """Re-estimate every member (Viterbi training). One left with a single occurrence is dropped."""
+def settle(mixture: Mixture, rounds: int = 1, first: int = 0) -> Mixture:
+    """Re-estimate the members from `first` on (Viterbi training), dropping any that occur once."""
     for _ in range(rounds):
-        members = each(mixture.refitted, range(len(mixture)))
-        mixture = Mixture(mixture.track, [member for member in members if member])
+        refitted = each(mixture.refitted, range(first, len(mixture)))
+        mixture = Mixture(mixture.track, [*mixture.members[:first], *filter(None, refitted)])
     return mixture
 
 
@@ -121,60 +132,9 @@ def polish(others: Mixture, member: Member) -> Mixture:
             break
         latest = others.plus(refitted)
         rise = latest.worth - best.worth
+        # A seed's own worth is inflated, as its windows were picked for being alike.
         if rise > 0 or turn == 0:
             best = latest
-        if turn > 1 and rise < 0.01 * abs(best.worth - others.worth):
+        if turn > 1 and rise < _CONVERGED * abs(best.worth - others.worth):
             break
     return best
-
-
-def shorten(mixture: Mixture, index: int) -> Mixture:
-    """Cut a member that spans several cycles of a rhythm down to one. It becomes the last."""
-    track, others = mixture.track, mixture.without(index)
-    while (frames := mixture.typical_frames(index)) is not None:
-        member, half = mixture.members[index], frames.shape[1] // 2
-        if half < max(4, SHORTEST * track.window):
-            break
-        model = estimate(track, frames[:, :half], member.model.channels)
-        halved = polish(others, member.becoming(model, track))
-        more_often = len(halved.spans_of(len(others))) >= 1.4 * len(mixture.spans_of(index))
-        if not more_often or halved.worth - others.worth < _PERIODIC * (
-            mixture.worth - others.worth
-        ):
-            break
-        mixture, index = halved, len(others)
-    return mixture
-
-
-def split(mixture: Mixture, index: int, name: int) -> Mixture | None:
-    """Part a member's occurrences along the direction in which they differ most.
-
-    The two halves become the last members, and the smaller takes the new `name`.
-    """
-    member, track = mixture.members[index], mixture.track
-    frames = even_frames(mixture.times_of(index))
-    if len(frames) < 2 * _SMALLEST_HALF:
-        return None
-    shapes = track.features[frames]
-    shapes = shapes - shapes.mean(0)
-    shapes = (shapes / np.sqrt(shapes.var(axis=(0, 1)) + 0.1)).reshape(len(frames), -1)
-    scores = shapes @ shapes[np.square(shapes).sum(1).argmax()]
-    for _ in range(12):  # Power iteration for the first principal component.
-        scores = shapes @ (scores / (np.abs(scores).max() + 1e-9) @ shapes)
-    order, sizes = np.argsort(scores), np.arange(_SMALLEST_HALF, len(frames) - _SMALLEST_HALF + 1)
-    between = np.cumsum(scores[order], dtype=float)[sizes - 1] ** 2 / (
-        sizes * (len(frames) - sizes)
-    )
-    small, large = sorted(np.split(order, [sizes[between.argmax()]]), key=len)
-    kept, new = (estimate(track, frames[part], member.model.channels) for part in (large, small))
-    halves = member.becoming(kept, track), Member(name, new, Matches(new, track))
-    return mixture.without(index).plus(*halves)
-
-
-def merge(mixture: Mixture, keep: int, absorb: int) -> Mixture:
-    """Teach one member the occurrences of another, which goes. The union becomes the last."""
-    member, track = mixture.members[keep], mixture.track
-    theirs = member.matches.best_ends(mixture.spans_of(absorb)[:, 1], len(member.model) // 2)
-    ends = np.union1d(mixture.spans_of(keep)[:, 1], theirs)
-    model = estimate(track, even_frames(member.matches.times(ends)), member.model.channels)
-    return polish(mixture.without(keep, absorb), member.becoming(model, track))

@@ -14,15 +14,18 @@ _CEILING = 1.0
 """The most that a frame can lose to the background, in nats a feature."""
 _PRIOR = 10
 """A state's variance is shrunk towards the motif's as if by this many occurrences."""
-_GROWTH = 0.25
+_GROWTH = 0.4
 """The share of its length by which a model may grow at each end in one re-estimation."""
-_TOLL = 0.4
-_POWER = 2
+_TOLL = 0.55
+_CAP = 0.9
+_ACT = 1.0
+_STILL = 0.1
 """At one window's length, an end state must gain this share of the median state's gain. The share
 rises in proportion to the length, which keeps a motif from swallowing the pause that follows it."""
-SHORTEST, LONGEST = 0.4, 3.0
+SHORTEST, LONGEST = 0.5, 3.0
 """The limits of a model's length, in windows."""
 _PARAMETER = 1.0
+_INFLATE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,11 @@ class Model:
 
     def __len__(self) -> int:
         return len(self.means)
+
+    @property
+    def still(self) -> bool:
+        """Whether its states hardly differ, so that it describes a condition and not a shape."""
+        return bool(self.means.var(0).sum() < _STILL * self.variances.mean(0).sum())
 
     @property
     def cost(self) -> float:
@@ -106,9 +114,10 @@ class _Moments:
         scatter = np.maximum(squares - totals * self.means, 0)
         pooled = scatter[core].sum(0) / max((counts[core] - 1).sum(), 1)
         shrunk = (scatter + _PRIOR * pooled) / (counts - 1 + _PRIOR)
-        self.variances = shrunk * (1 + 1 / counts) + FLOOR
+        self.variances = _INFLATE * shrunk * (1 + 1 / counts) + FLOOR
         fit = (scatter / self.variances + counts * np.log(self.variances)) / 2
         gains = background - fit - _stating(counts, self.means, self.variances)
+        self.activity = (squares / counts)[:, track.channels :]
         self.gains = gains[:, : track.channels] + gains[:, track.channels :]
         """(states, channels): the nats saved over the background, net of stating the means."""
 
@@ -127,6 +136,12 @@ class _Moments:
 def estimate(track: Track, frames: Integers, channels: Integers) -> Model:
     """The model whose states are the columns of (occurrences, states) frames."""
     return _Moments(track, frames, slice(None)).model(slice(None), channels)
+
+
+def estimate_anywhere(track: Track, frames: Integers) -> Model:
+    """The same, on whichever channels pay."""
+    moments = _Moments(track, frames, slice(None))
+    return moments.model(slice(None), moments.carriers(slice(None)))
 
 
 def even_frames(times: Doubles) -> Integers:
@@ -156,12 +171,13 @@ def _best_states(gains: Doubles, toll: float, shortest: int, window: int) -> sli
     """The run of states with the greatest gain, less a toll that grows with the squared length."""
     totals, edges = np.concatenate([[0], np.cumsum(gains)]), np.arange(len(gains) + 1)
     lengths = edges - edges[:, None]
-    worth = totals - totals[:, None] - toll * window * (np.abs(lengths) / window) ** _POWER / _POWER
+    tolls = toll * np.cumsum(np.minimum(_TOLL * (edges / window) ** 2, _CAP))
+    worth = totals - totals[:, None] - tolls[np.abs(lengths)]
     worth[(lengths < shortest) | (lengths > LONGEST * window)] = -np.inf
     return slice(*divmod(int(worth.argmax()), len(edges)))
 
 
-def reestimate(track: Track, frames: Integers, rivals: Doubles) -> Model:
+def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> Model:
     """Estimate a model from aligned occurrences in order, and choose its ends and channels afresh.
 
     `rivals` is what the other motifs gain at each frame, which a state must beat to take it.
@@ -172,9 +188,13 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles) -> Model:
     moments = _Moments(track, frames, core)
     channels = moments.carriers(core)
     gains = moments.gains[:, channels].sum(1)
-    toll = _TOLL * max(np.sort(gains[core])[length // 2], 0)
+    blur = np.hanning(2 * (length // 12) + 5)[1:-1]
+    activity = np.convolve(moments.activity[:, channels].sum(1), blur / blur.sum(), "same")
+    typical = np.sort(activity[core])[length // 2]
+    gains = np.minimum(gains, gains * np.minimum(activity / (typical + 1e-9), 1) ** _ACT)
+    toll = max(np.sort(gains[core])[length // 2], 0)
     gains -= (rivals[frames] * (frames >= 0)).sum(0) + 0.3 * support
     # A state that most occurrences have no room for is not part of the motif.
     gains[moments.counts[:, 0] < max(2, 0.6 * support)] = -1e9
-    shortest = min(length, max(4, int(SHORTEST * track.window)))
-    return moments.model(_best_states(gains, toll, shortest, track.window), channels)
+    shortest = min(length, max(4, int(SHORTEST * scale)))
+    return moments.model(_best_states(gains, toll, shortest, scale), channels)

@@ -12,7 +12,7 @@ from engine.motifs.learning import Learner, Move
 from engine.motifs.pictures import Curve, Picture
 from engine.motifs.result import MotifResult
 from engine.motifs.seeds import Neighbourhoods, Seed
-from engine.motifs.window import Trial
+from engine.motifs.window import Pilot
 from engine.search import Step
 
 _WINDOW, _DENSITY, _BACKGROUND, _LEARNT = 0.1, 0.5, 0.55, 0.9
@@ -24,12 +24,19 @@ _SENTENCES = {
     ("motif", True): "Added motif {count}: about {length} frames long, it occurs {times} and "
     "{saves}.",
     ("motif", False): "Turned down a candidate that occurs {times}: {reason}.",
-    ("seeds", None): "Built a model from each of {reason} seeds, and matched it to the series.",
+    ("seed", False): "Tried the best remaining seed, but its model finds no second occurrence.",
+    ("channels", None): "Sought seeds in {reason} single channels, for motifs that few carry.",
+    ("stretch", True): "Let a motif outgrow the window, to about {length} frames, which {saves}.",
     ("delete", True): "Dropped a motif: {reason}. That leaves {count}.",
     ("split", True): "Split a motif whose occurrences fall into two kinds, which {saves}.",
-    ("split", False): "Tried splitting a motif in two, which {saves}, so it stays whole.",
+    ("split", False): "Tried splitting a motif in two, but that is not worth a second model.",
     ("merge", True): "Merged two look-alikes into a motif that occurs {times}, which {saves}.",
     ("merge", False): "Tried merging two look-alikes, but they are better told apart.",
+    (
+        "join",
+        True,
+    ): "Joined two motifs that always come together into one of about {length} frames.",
+    ("cut", True): "Cut a motif in two where it comes to rest halfway.",
     ("refit", None): "Re-estimated every model from all of its occurrences.",
 }
 
@@ -58,8 +65,18 @@ class Narrator:
     def start(self, data: Series) -> Step[Picture]:
         return self._step("start", f"Looking for shapes that recur in {data.describe()}.", 0)
 
-    def window_trial(self, trial: Trial) -> Step[Picture]:
-        return self._step("window", trial.sentence, _WINDOW * trial.progress)
+    def pilots(self, done: list[Pilot]) -> Step[Picture]:
+        findings = [
+            f"at {pilot.scale:,} frames, "
+            + (
+                f"motifs of about {pilot.length:,.0f} save {pilot.saving:.2g} bits a frame"
+                if pilot.saving
+                else "nothing pays"
+            )
+            for pilot in done[(len(done) - 1) // 2 * 2 :]
+        ]
+        sentence = f"Trying windows: {'; '.join(findings)}."
+        return self._step("window", sentence, _WINDOW * len(done) / (len(done) + 2))
 
     def windows(self, track: Track, window: int) -> Step[Picture]:
         self._show(window=window, rest=track.locate(track.rest(np.empty((0, 2), int))))
@@ -93,7 +110,7 @@ class Narrator:
         return self._step("background", sentence, _DENSITY + (_BACKGROUND - _DENSITY) * share)
 
     def move(self, move: Move, learner: Learner) -> Step[Picture]:
-        mixture, track = move.mixture, move.mixture.track
+        mixture, track = learner.mixture, learner.mixture.track
         # A sample's savings are scaled up to the whole series.
         scale = max(self._frames / (track.frontend.rate * track.live.sum()), 1)
         savings, refused = learner.savings(mixture), learner.refused[:_REFUSALS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from engine.motifs.arrays import Doubles, Integers, window_sums
 from engine.motifs.coding import BITS, Code, Saving
 from engine.motifs.features import Frontend
 from engine.motifs.mixture import Member, Mixture
-from engine.motifs.models import LONGEST, Matches, Model
+from engine.motifs.models import Model
 from engine.motifs.timeline import BREAK, Source
 from engine.parallel import each, spans
 
@@ -75,7 +76,12 @@ class Block:
             return []
         track = self.mixture.track
         code = Code(track.levels.astype(float), track.live)
-        return each(lambda index: code.saving(*self.aligned(index)), range(len(self.mixture)))
+        return each(
+            lambda index: code.saving(
+                *self.aligned(index), self.mixture.members[index].model.channels
+            ),
+            range(len(self.mixture)),
+        )
 
     def rest(self) -> Integers:
         track = self.mixture.track
@@ -101,12 +107,11 @@ class Block:
 def decode(source: Source, frontend: Frontend, models: Sequence[Model]) -> Iterator[Block]:
     """Find the models in every frame. Blocks overlap, so that no occurrence is cut in two."""
     timeline, first = source.timeline(frontend.rate), 0
-    margin = int(2 * LONGEST * frontend.window)
+    margin = 2 * max([frontend.window, *map(len, models)])
     size = max(_BLOCK // source.values.shape[1], _BLOCK_WINDOWS * frontend.window)
     while first < len(timeline):
         track = frontend.track(source, timeline[first : first + size + margin])
-        matches = each(lambda model, track=track: Matches(model, track), models)  # type: ignore[misc]
-        mixture = Mixture(track, [Member(i, m.model, m) for i, m in enumerate(matches)])
+        mixture = Mixture(track, each(partial(Member.of, 0, track=track, scale=0), models))
         stop = len(track)
         if first + stop < len(timeline):
             stop = max(size, mixture.spans[mixture.spans[:, 0] < size, 1].max(initial=0))

@@ -10,6 +10,7 @@ import param
 from engine.data import Series
 from engine.errors import InputError
 from engine.motifs.arrays import Integers
+from engine.motifs.candidates import Effort
 from engine.motifs.criteria import CRITERIA
 from engine.motifs.features import Track, sampled_track
 from engine.motifs.learning import MAX_MOTIFS, Learner, Move
@@ -20,13 +21,12 @@ from engine.motifs.recognition import ANOMALIES, background_bits, decode
 from engine.motifs.result import Motif, MotifResult
 from engine.motifs.seeds import Neighbourhoods, Seed
 from engine.motifs.timeline import Ranges, Source
-from engine.motifs.window import choose_window
+from engine.motifs.window import MIN_WINDOW, best_window, pilots
 from engine.reading.memory import as_series
 from engine.search import Search, Step
 
 Steps = Generator[Step[Picture], None, Any]
 
-MIN_WINDOW = 4
 _STATES = 40
 """A longer window is searched at a lower rate, so that it spans no more frames than this."""
 _EXACT_FRAMES, _EXACT_CELLS = 32_768, 2**20
@@ -147,13 +147,13 @@ class _Run:
 
     def _choose_window(self, source: Source) -> Steps:
         key = "motif window", self.settings["seed"]
-        trials = self.data.memo.get(key) or choose_window(source, self.settings["seed"])
-        seen = []
-        for trial in trials:
-            seen.append(trial)
-            yield self.narrator.window_trial(trial)
-        self.data.memo.put(key, seen)
-        return seen[-1].window
+        done = self.data.memo.get(key)
+        if done is None:
+            done = []
+            for done in pilots(source, self.settings["seed"]):
+                yield self.narrator.pilots(done)
+            self.data.memo.put(key, done)
+        return best_window(done, source)
 
     def _track(self, source: Source, window: int) -> Track:
         rate = -(-window // _STATES)
@@ -197,14 +197,14 @@ class _Run:
     def _learn(self, track: Track, seeds: list[Seed], key: tuple[Any, ...]) -> Steps:
         """Steps 6 to 9: choose among the seeds, and re-estimate."""
         if (learnt := self.data.memo.get(key)) is None:
-            learnt = _Learnt([], Learner.start(track, seeds))
-            for step in self._tell(learnt.learner, learnt.learner.learn()):
+            learnt = _Learnt([], Learner(track, seeds, Effort()))
+            for step in self._tell(learnt.learner, learnt.learner.learn(key[-1])):
                 learnt.steps.append(step)
                 yield step
             self.data.memo.put(key, learnt)
         else:
             yield from map(self.narrator.repeat, learnt.steps)
-        return learnt.learner.afresh()
+        return learnt.learner.fork()
 
     def _finish(self, source: Source, learner: Learner, window: int, radius: int) -> Steps:
         """Find the motifs in every frame, and build the result."""
@@ -272,7 +272,7 @@ class _Run:
 
 
 def _check_room(source: Source, window: int) -> None:
-    if ((source.stretches[:, 1] - source.stretches[:, 0]) // window).sum() < 2:
+    if source.room(window) < 2:
         remedy = "Give a shorter window." if window > MIN_WINDOW else "Give a longer recording."
         raise InputError(
             f"A window of {window:,} frames does not fit twice: the longest stretch without a gap "

@@ -1,5 +1,6 @@
 """The density of windows, and the seeds at its peaks (steps 1 to 4 of the paper's algorithm)."""
 
+from collections import deque
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from engine.motifs.arrays import Doubles, Floats, Integers, window_sums
 from engine.motifs.features import Track
-from engine.motifs.neighbours import NeighbourSearch
+from engine.motifs.neighbours import CHUNK, NeighbourSearch
+from engine.parallel import spans
 
 _STILL = 0.05
 """The variance a frame and channel under which a window's movement counts as none."""
@@ -15,6 +17,7 @@ _WINDOWS_A_NEIGHBOUR = 4
 """A series with fewer windows' room than this for each neighbour cannot hold so many repeats."""
 _MOST = 400
 """More seeds than the mixture ever tries."""
+_A_CHANNEL = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Seed:
 
     starts: Integers
     channels: Integers
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,13 @@ class Neighbourhoods:
     def empty(cls, track: Track, channels: Integers, wanted: int) -> "Neighbourhoods":
         shape = len(track.whole), wanted
         return cls(track, channels, np.full(shape, -1), np.full(shape, np.inf, np.float32))
+
+    @classmethod
+    def of(cls, track: Track, channels: Integers, wanted: int, radius: int) -> "Neighbourhoods":
+        """Search a short track in one go."""
+        found = cls.empty(track, channels, wanted)
+        deque(found.search(radius).fill(found.indices, found.distances, together=16), maxlen=0)
+        return found
 
     def search(self, radius: int) -> NeighbourSearch:
         """The search, for a radius in frames of the series."""
@@ -61,20 +72,23 @@ class Neighbourhoods:
         squares = window_sums(np.square(levels).mean(1), window) / window
         return squares - np.square(window_sums(levels, window) / window).mean(1)
 
-    def peaks(self, k: int) -> list[Seed]:
+    def peaks(self, k: int, most: int = _MOST) -> list[Seed]:
         """Windows denser than their neighbours and than the windows around them, best first.
 
         Density is weighed by the window's own movement, or the flat stretches would come first.
         """
         scores, window = self.density(k) * (self._movement() + _STILL), self.track.window
-        taken, seeds = scores <= 0, []
-        while len(seeds) < _MOST and not taken.all():
-            best = int(np.where(taken, -1, scores).argmax())
+        taken, seeds = scores <= 0, list[Seed]()
+        for best in np.argsort(-scores).tolist():
+            if len(seeds) == most:
+                break
+            if taken[best]:
+                continue
             starts = np.concatenate([[best], self.indices[best, :k]])
             taken[max(best - window // 2, 0) : best + window // 2 + 1] = True
             for start in starts[1:].tolist():
                 taken[max(start - window // 4, 0) : start + window // 4 + 1] = True
-            seeds.append(Seed(starts, self.channels))
+            seeds.append(Seed(starts, self.channels, float(scores[best])))
         return seeds
 
     def seeds(self, k: int) -> list[Seed]:
@@ -83,3 +97,16 @@ class Neighbourhoods:
         if len(self.track) > 40 * self.track.window:
             return lists[0] + lists[-1][:4] * (k > 1)
         return [seed for pair in zip_longest(*lists) for seed in pair if seed]
+
+
+def channel_seeds(track: Track, channel: int, k: int, pairs: int) -> list[Seed]:
+    """The best seeds on one channel alone, from about so many pairs of windows.
+
+    A motif in a few of many channels is lost among the rest when whole frames are compared. This
+    search has to be cheap, so it does not warp, and tries only some stretches of windows.
+    """
+    found = Neighbourhoods.empty(track, np.array([channel]), k)
+    search, chunks = found.search(0), spans(len(track.whole), CHUNK)
+    for span in chunks[:: -(-(len(track) ** 2) // pairs)]:
+        found.indices[slice(*span)], found.distances[slice(*span)] = search.rows(span, k)
+    return found.peaks(k, _A_CHANNEL)

@@ -11,8 +11,9 @@ from engine.errors import InputError
 from engine.motifs.criteria import CRITERIA
 from engine.motifs.learning import MAX_MOTIFS
 from engine.motifs.scoring import f1_score, paper_accuracy
-from engine.motifs.search import MIN_WINDOW, MotifDiscovery
+from engine.motifs.search import MotifDiscovery
 from engine.motifs.synthetic import PlantedMotifs
+from engine.motifs.window import MIN_WINDOW
 from engine.studies import Chart, Exhibit
 
 _BEYOND = 5

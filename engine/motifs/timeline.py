@@ -84,6 +84,10 @@ class Source:
     def longest(self) -> int:
         return int(np.max(self.stretches[:, 1] - self.stretches[:, 0], initial=0))
 
+    def room(self, window: int) -> int:
+        """How many windows fit without overlapping."""
+        return int((np.diff(self.stretches) // window).sum())
+
     def timeline(self, rate: int) -> Integers:
         """The first frame of each block of `rate` frames, with a BREAK after each stretch."""
         slots = (self.stretches[:, 1] - self.stretches[:, 0]) // rate + 1

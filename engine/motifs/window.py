@@ -1,18 +1,118 @@
-"""Choosing the window."""
+"""Choosing the window, by a small pilot search at each of several scales.
+
+A pilot's motifs grow and shrink to fit, so their lengths say more than the scale that found them.
+The window is the mean of those lengths, weighted by what each scale saves a frame of the series.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from engine.motifs.arrays import frames_of
+from engine.motifs.candidates import Effort
+from engine.motifs.features import sampled_track
+from engine.motifs.learning import Learner
+from engine.motifs.seeds import Neighbourhoods
 from engine.motifs.timeline import Source
+from engine.parallel import each
+
+MIN_WINDOW = 4
+_FALLBACK = 32
+"""The window when no pilot finds anything."""
+_SCALES = [10 * 2**doubling for doubling in range(11)]
+_STATES = 20
+"""A pilot runs at the rate at which its window spans this many frames."""
+_FRAMES, _CELLS = 3000, 2**16
+"""The most frames, and frames times channels, that a pilot searches."""
+_NEIGHBOURS, _ROUNDS = 3, 3
+_EFFORT = Effort(pool=9, finalists=2)
+_FADED = 0.3
+"""Longer scales are not tried once two in a row save less than this share of the best."""
+_STEADY, _DOMINANT = 0.25, 0.6
+"""A motif beats time when most of its intervals are within this share of their median, and it
+brings this share of its pilot's saving."""
 
 
 @dataclass(frozen=True)
-class Trial:
-    window: int
-    """The best so far."""
-    progress: float
-    sentence: str
+class Pilot:
+    """What the search at one scale found."""
+
+    scale: int
+    length: float = 0.0
+    """The typical length of its motifs, in frames of the series."""
+    saving: float = 0.0
+    """Bits a frame of the series."""
+    interval: float = 0.0
+    """The steady interval at which its main motif recurs, if there is one."""
+    cyclic: bool = False
+    """Whether what lies between those occurrences recurs too."""
 
 
-def choose_window(source: Source, seed: int) -> Iterator[Trial]:
-    yield Trial(max(4, min(32, source.longest // 4)), 1.0, "Chose a window.")
+def _rhythm(learner: Learner) -> tuple[float, bool]:
+    """A pilot's `interval`, in frames of its track, and whether it is `cyclic`."""
+    mixture = learner.mixture
+    nets = np.array([saving.net for saving in learner.savings(mixture)])
+    main = int(nets.argmax())
+    spans = mixture.spans_of(main)
+    unbroken = np.diff(np.cumsum(~mixture.track.live)[spans[:, 0]]) == 0
+    activity = np.square(mixture.track.features[:, mixture.track.channels :]).sum(1)
+    if activity[frames_of(spans)].sum() < _DOMINANT * activity.sum() or unbroken.sum() < 3:
+        return 0.0, False
+    intervals = np.diff(spans[:, 0])
+    interval = float(np.median(intervals[unbroken]))
+    steady = unbroken & (np.abs(intervals - interval) <= _STEADY * interval)
+    if 3 * steady.sum() < 2 * unbroken.sum():
+        return 0.0, False
+    between = np.column_stack([spans[:-1, 1], spans[1:, 0]])[steady]
+    if np.diff(between).min() < MIN_WINDOW:
+        return interval, True
+    times = np.linspace(between[:, 0], between[:, 1] - 1, int(np.diff(between).mean()), axis=1)
+    saving = learner.code.saving(
+        between, np.ascontiguousarray(times), mixture.members[main].model.channels
+    )
+    return interval, saving.net > 0
+
+
+def _pilot(source: Source, scale: int, seed: int) -> Pilot:
+    rate, channels = max(scale // _STATES, 1), source.values.shape[1]
+    track = sampled_track(source, scale, rate, min(_FRAMES, max(_CELLS // channels, 1000)), seed)
+    found = Neighbourhoods.of(track, np.arange(channels), _NEIGHBOURS, scale // 10)
+    seeds = found.seeds(found.usable(_NEIGHBOURS))
+    learner = Learner(track, seeds, _EFFORT)
+    for _ in zip(range(_ROUNDS), learner.add(seeds), strict=False):
+        pass
+    mixture = learner.mixture
+    if (bits := sum(saving.net for saving in learner.savings(mixture))) <= 0:
+        return Pilot(scale)
+    length = rate * float(np.median([len(member.model) for member in mixture.members]))
+    interval, cyclic = _rhythm(learner)
+    return Pilot(scale, length, bits / (rate * len(track)), rate * interval, cyclic)
+
+
+def pilots(source: Source, seed: int) -> Iterator[list[Pilot]]:
+    """Try scales from short to long, two at a time, yielding all the pilots so far."""
+    scales, done = [scale for scale in _SCALES if source.room(scale) >= 3], []
+    for first in range(0, len(scales), 2):
+        done = done + each(lambda scale: _pilot(source, scale, seed), scales[first : first + 2])
+        yield done
+        savings = [pilot.saving for pilot in done]
+        if max(savings[-2:]) < _FADED * max(savings):
+            return
+
+
+def best_window(done: list[Pilot], source: Source) -> int:
+    """The window that the pilots point to, which fits at least twice in the series."""
+    paying = [pilot for pilot in done if pilot.saving > 0]
+    window = float(min(_FALLBACK, source.frames / 6))
+    if paying:
+        weights = [pilot.saving**2 for pilot in paying]
+        window = np.exp(np.average([np.log(pilot.length) for pilot in paying], weights=weights))
+        # A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
+        best = max(paying, key=lambda pilot: pilot.saving)
+        beat = max(pilot.interval for pilot in paying if pilot.scale <= best.scale)
+        if any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying):
+            window = beat
+    while window > MIN_WINDOW and source.room(round(window)) < 2:
+        window *= 0.8
+    return max(round(window), MIN_WINDOW)

@@ -1,0 +1,195 @@
+"""Ways to reshape a mixture's members. Each returns a trial, with the changed members last."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.motifs.arrays import Doubles, Integers
+from engine.motifs.features import Track
+from engine.motifs.mixture import Member, Mixture, polish
+from engine.motifs.models import SHORTEST, Matches, estimate, even_frames, features_of
+
+_PERIODIC, _MORE_OFTEN = 0.8, 1.4
+"""Half a model replaces it when it keeps this share of the gain and occurs this much more often."""
+_SMALLEST_HALF = 3
+"""The fewest occurrences that a split may set apart."""
+_PAUSE, _HOME = 0.1, 0.3
+"""At a pause the movement falls to this share of that on either side, and the signal is back
+where it began or ends, to within this share of its mean distance from there."""
+_PIECE, _BALANCE = 0.35, 0.2
+"""Each side of a cut lasts this share of a window, and moves this share as much as the other."""
+_TOGETHER = 0.8
+"""The share of two motifs' occurrences that must adjoin before they are joined."""
+_LONGEST_JOIN = 4
+"""In windows."""
+_SEAM = 0.5
+"""Two parts meet in mid-movement if it does not fall below this share of the calmer part's."""
+
+
+def shorten(mixture: Mixture) -> Mixture:
+    """Cut the last member down to one cycle, if it spans several of a rhythm."""
+    track, last = mixture.track, len(mixture) - 1
+    others = mixture.without(last)
+    while (frames := mixture.typical_frames(last)) is not None:
+        member, half = mixture.members[last], frames.shape[1] // 2
+        if half < max(4, SHORTEST * track.window):
+            break
+        model = estimate(track, frames[:, :half], member.model.channels)
+        halved = polish(others, member.becoming(model, track))
+        if len(halved.spans_of(last)) < _MORE_OFTEN * len(mixture.spans_of(last)):
+            break
+        if halved.worth - others.worth < _PERIODIC * (mixture.worth - others.worth):
+            break
+        mixture = halved
+    return mixture
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How two sets of aligned occurrences differ, in mean squares of their features."""
+
+    difference: float
+    """Between their two means, less what chance would give."""
+    movement: float
+    """Of their common mean, over time."""
+    scatter: float
+    """Of the occurrences about their own set's mean."""
+
+    @classmethod
+    def of(cls, track: Track, channels: Integers, *sets: Integers) -> "Contrast":
+        shapes = [track.features[frames][..., features_of(channels, track)] for frames in sets]
+        first, second = (shape.mean(0) for shape in shapes)
+        scatters = [float(shape.var(0).mean()) for shape in shapes]
+        chance = sum(each / max(len(s) - 1, 1) for each, s in zip(scatters, sets, strict=True))
+        return cls(
+            float(np.square(first - second).mean()) - chance,
+            float((first + second).var(0).mean()) / 4,
+            sum(scatters) / 2,
+        )
+
+    @property
+    def alike(self) -> bool:
+        """Whether the two are more one shape than two."""
+        return self.difference < self.movement
+
+
+def _two_groups(shapes: Doubles) -> list[Integers]:
+    """Part the rows where their first principal component parts best; the smaller group first."""
+    scores = shapes @ shapes[np.square(shapes).sum(1).argmax()]
+    for _ in range(12):  # Power iteration.
+        scores = shapes @ (scores / (np.abs(scores).max() + 1e-9) @ shapes)
+    order, sizes = np.argsort(scores), np.arange(_SMALLEST_HALF, len(shapes) - _SMALLEST_HALF + 1)
+    between = np.cumsum(scores[order])[sizes - 1] ** 2 / (sizes * (len(shapes) - sizes))
+    return sorted(np.split(order, [sizes[between.argmax()]]), key=len)
+
+
+def split(mixture: Mixture, index: int, name: int) -> tuple[Mixture, Contrast] | None:
+    """Part a member's occurrences into two kinds. The rarer takes the new `name`."""
+    member, track, times = mixture.members[index], mixture.track, mixture.times_of(index)
+    if len(times) < 2 * _SMALLEST_HALF:
+        return None
+    frames, channels = even_frames(times), member.model.channels
+    shapes = track.features[frames][..., features_of(channels, track)]
+    shapes = (shapes - shapes.mean(0)) / np.sqrt(member.model.variances.mean(0))
+    rare, common = (frames[rows] for rows in _two_groups(shapes.reshape(len(frames), -1)))
+    trial = mixture.without(index).plus(
+        member.becoming(estimate(track, common, channels), track),
+        Member.of(name, estimate(track, rare, channels), track, member.scale),
+    )
+    return trial, Contrast.of(track, channels, rare, common)
+
+
+def _ends_near(matches: Matches, spans: Integers) -> Integers:
+    """Where a model would end the occurrences of another."""
+    return matches.best_ends(spans[:, 1], len(matches.model) // 2)
+
+
+def closest(mixture: Mixture, index: int) -> tuple[int, Contrast] | None:
+    """The member whose occurrences this one's differ least from, for their movement."""
+    options = []
+    for other, member in enumerate(mixture.members):
+        own, theirs = (
+            mixture.spans_of(other)[:, 1],
+            _ends_near(member.matches, mixture.spans_of(index)),
+        )
+        if other != index and len(own) and len(theirs):
+            sets = (member.matches.times(ends[:_COMPARED]).astype(int) for ends in (own, theirs))
+            options.append((other, Contrast.of(mixture.track, member.model.channels, *sets)))
+    return min(options, key=lambda o: o[1].difference / (o[1].movement + 1e-9), default=None)
+
+
+_COMPARED = 30
+
+
+def merge(mixture: Mixture, keep: int, absorb: int) -> Mixture:
+    """Teach one member the occurrences of another, which goes."""
+    member, track = mixture.members[keep], mixture.track
+    theirs = _ends_near(member.matches, mixture.spans_of(absorb))
+    ends = np.union1d(mixture.spans_of(keep)[:, 1], theirs)
+    model = estimate(track, even_frames(member.matches.times(ends)), member.model.channels)
+    return mixture.without(keep, absorb).plus(member.becoming(model, track))
+
+
+def _activity(track: Track, frames: Integers, channels: Integers) -> Doubles:
+    """The mean square slope of aligned occurrences, over each three states."""
+    activity = np.square(track.features[frames][..., channels + track.channels]).mean((0, 2))
+    return np.convolve(activity, np.ones(3) / 3, "same")
+
+
+def _pause(track: Track, frames: Integers, channels: Integers) -> int | None:
+    """The state at which aligned occurrences come to rest between two movements, if they do."""
+    piece = max(4, round(_PIECE * track.window))
+    if frames.shape[1] <= 2 * piece:
+        return None
+    activity = _activity(track, frames, channels)
+    state = piece + int(activity[piece:-piece].argmin())
+    calmer, livelier = sorted(side.mean() for side in np.split(activity, [state]))
+    levels = track.levels[frames][..., channels].mean(0)
+    away = np.square(levels - levels[state]).sum(1)
+    at_home = min(away[: piece // 2].min(), away[-piece // 2 :].min()) < _HOME * away.mean()
+    still = activity[state] < _PAUSE * calmer
+    return state if at_home and still and calmer > _BALANCE * livelier else None
+
+
+def cut(mixture: Mixture, index: int, name: int) -> Mixture | None:
+    """Cut a member in two at a pause. The later part takes the new `name`."""
+    member, track, frames = mixture.members[index], mixture.track, mixture.typical_frames(index)
+    if frames is None or (state := _pause(track, frames, member.model.channels)) is None:
+        return None
+    head, tail = (estimate(track, f, member.model.channels) for f in np.hsplit(frames, [state]))
+    return mixture.without(index).plus(
+        Member.of(member.name, head, track, len(head)), Member.of(name, tail, track, len(tail))
+    )
+
+
+def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
+    """Join each two members that nearly always adjoin; say whether they meet in mid-movement."""
+    track, spans, labels = mixture.track, mixture.spans, mixture.labels
+    unbroken = np.diff(np.cumsum(~track.live)[spans[:, 0]]) == 0
+    near = spans[1:, 0] - spans[:-1, 1] <= track.window // 2
+    adjoining = np.flatnonzero(unbroken & near & (np.diff(labels) != 0))
+    pairs, counts = labels[adjoining] * len(mixture) + labels[adjoining + 1], np.bincount(labels)
+    for pair in np.unique(pairs).tolist():
+        both, rows = divmod(pair, len(mixture)), adjoining[pairs == pair]
+        first, second = (mixture.members[index] for index in both)
+        if len(rows) < max(2, _TOGETHER * counts[list(both)].max()):
+            continue
+        head, tail = first.matches.times(spans[rows, 1]), second.matches.times(spans[rows + 1, 1])
+        frames = even_frames(np.hstack([head, tail]))
+        if frames.shape[1] > _LONGEST_JOIN * track.window:
+            continue
+        channels = np.union1d(first.model.channels, second.model.channels)
+        activity, reach = _activity(track, frames, channels), max(2, track.window // 4)
+        middle = frames.shape[1] * head.shape[1] // (head.shape[1] + tail.shape[1])
+        calmer = min(np.median(side) for side in np.split(activity, [middle]))
+        flowing = activity[max(middle - reach, 0) : middle + reach].min() > _SEAM * calmer
+        joined = first.becoming(estimate(track, frames, channels), track)
+        others = mixture.without(*both)
+        yield polish(others, replace(joined, scale=frames.shape[1])), bool(flowing)
+
+
+def stretch(mixture: Mixture, index: int) -> Mixture:
+    """Let a member grow as it would under a window of twice its length."""
+    member = mixture.members[index]
+    return polish(mixture.without(index), replace(member, scale=2 * len(member.model)))
