@@ -151,7 +151,7 @@ class Series(Dataset):
         return len(self.values)
 
     def describe(self) -> str:
-        recordings = len(self.offsets) - 1
+        recordings = len(set(self.recordings))
         several = f", in {recordings:,} recordings" if recordings > 1 else ""
         return f"{len(self):,} frames of {counted(len(self.channels), 'channel')}{several}"
 

@@ -92,6 +92,10 @@ class Bench:
             self.selected
         )
 
+    def changed(self) -> None:
+        """Ask for the page to be drawn again."""
+        self.on_change()
+
     def open(
         self, origin: Origin, settings: dict[str, Any] | None = None, replay: bool = True
     ) -> None:
@@ -99,7 +103,7 @@ class Bench:
         self.attempt, self.notice = origin, None
         arrive = partial(self._arrive, origin, settings, self.setup, replay)
         self.inbox.watch(LOADING, chore(partial(runner.load, origin)), arrive)
-        self.on_change()
+        self.changed()
 
     def revise(self, origin: Origin) -> None:
         """Take new data in place of much the same data: the settings stay and nothing replays."""
@@ -118,14 +122,14 @@ class Bench:
 
         name = awaited.origin.method if awaited else None
         self.inbox.watch(LOADING, chore(partial(_dropped, files, name, self.method)), opened)
-        self.on_change()
+        self.changed()
 
     def switch(self, name: str) -> None:
         """Go to a method, as it was left."""
         if name == self.method and self.setup.data is not None:
             self.inbox.cancel(LOADING)
             self.attempt = self.setup.origin
-            self.on_change()
+            self.changed()
         elif (left := self._left.get(name)) and left.data is not None:
             self.inbox.cancel(LOADING)
             self.attempt, self.notice = left.origin, None
@@ -146,15 +150,15 @@ class Bench:
 
     def show(self, view: str) -> None:
         self.view = view
-        self.on_change()
+        self.changed()
 
     def select(self, group: int | None) -> None:
         self.selected = None if group is None or group < 0 or group == self.selected else group
-        self.on_change()
+        self.changed()
 
     def tell(self, notice: Notice | None) -> None:
         self.notice = notice
-        self.on_change()
+        self.changed()
 
     def fail(self, error: InputError) -> None:
         choices: dict[str, Callable[[], None]] = {}
@@ -208,7 +212,7 @@ class Bench:
         if setup.data is not None:
             self.run = runner.start(setup)
             self.playback.restart(replay)
-        self.on_change()
+        self.changed()
 
     def _finish(self, run: Run) -> None:
         setup, result = self.setup, run.items[-1].result

@@ -151,7 +151,7 @@ class Page:
     def _present(self) -> None:
         self._window.presenting = not self._window.presenting
         self.layout.sidebar_width = SIDEBAR_WIDTH[self._window.presenting]
-        self.bench.on_change()
+        self.bench.changed()
 
     def _share(self) -> None:
         self._open("Share this page", share_panel(self.link))

@@ -134,7 +134,7 @@ class Sidebar:
             self._bench.open(example_origin(self.method, key))
         elif key == OWN_FILE:
             self._bench.open(Origin(self.method, files=self._bench.files))
-        self._bench.on_change()
+        self._bench.changed()
 
     def _drawn(self, data: Dataset, **settings: Any) -> None:
         origin, earlier = Origin(self.method, given=data), self._bench.setup.origin.given

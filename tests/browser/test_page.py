@@ -26,7 +26,7 @@ def two_lines(rows=240):
     rng = np.random.default_rng(0)
     along = rng.uniform(0, 10, rows)
     slope = np.where(np.arange(rows) % 2, 2, -1)
-    return np.column_stack([along, slope * along + 20 * (slope < 0) + rng.normal(0, 0.05, rows)])
+    return np.column_stack([along, slope * along + 40 * (slope < 0) + rng.normal(0, 0.05, rows)])
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ class CompareTab:
 
     def _pin(self) -> None:
         self._pinned = self._bench.current
-        self._bench.on_change()
+        self._bench.changed()
 
     def draw(self) -> bool:
         if not (now := self._bench.current):

@@ -43,7 +43,7 @@ class PaperTab:
         self.layout = pn.Column(controls, self._status, self._body, sizing_mode="stretch_both")
 
     def _wake(self, _: Any) -> None:
-        self._bench.on_change()
+        self._bench.changed()
 
     def draw(self) -> bool:
         bench = self._bench

@@ -68,7 +68,7 @@ class PageScene:
     def _watch(self, job: Job[Any], then: Callable[[Any], None]) -> None:
         self._jobs.append(name := object())
         self._bench.inbox.watch(name, job, then)
-        self._bench.on_change()
+        self._bench.changed()
 
 
 def overview(scene: Scene) -> Viewable:

@@ -38,7 +38,7 @@ def usual_values(kind: Any, name: str, now: Any) -> list[Any]:
         return allowed[:POINTS]
     if not now:
         return allowed[:: len(allowed) // POINTS]
-    reach = 16 if name in kind.logarithmic and not isinstance(setting, param.Integer) else 3
+    reach = 64 if name in kind.logarithmic and not isinstance(setting, param.Integer) else 3
     wanted = now * np.geomspace(1 / reach, reach, POINTS)
     nearest = [min(allowed, key=lambda stop: abs(stop - value)) for value in wanted]
     nearest[POINTS // 2] = type(now)(brief(now))
@@ -87,8 +87,8 @@ class SweepTab:
         self._labels = {name: declared[name].label for name in names}
         choices = {label: name for name, label in self._labels.items()}
         self._axes = [
-            Axis("Vary", choices, bench.on_change),
-            Axis("and", {NOTHING: NOTHING, **choices}, bench.on_change),
+            Axis("Vary", choices, bench.changed),
+            Axis("and", {NOTHING: NOTHING, **choices}, bench.changed),
         ]
         self._verdict = text("", css_classes=["verdict"], margin=(0, 12), height=40)
         self._body = pn.Row(sizing_mode="stretch_both")
