@@ -31,7 +31,15 @@ class Ranking:
         made.grid.visible, made.yaxis.ticker = False, ranks.tolist()
         made.xaxis.ticker.desired_num_ticks = 4
         made.x_range.update(start=self._bits.min(initial=0))
-        made.text(0 * ranks, ranks - 0.2, self._times, anchor="bottom_left", x_offset=3, **NOTE)
+        made.text(
+            0 * ranks,
+            ranks - 0.2,
+            self._times,
+            anchor="bottom_left",
+            x_offset=3,
+            y_offset=-3,
+            **NOTE,
+        )
         bars = made.hbar("rank", 0.4, "bits", color="colour", line_width=0, source=self.source)
         bars.nonselection_glyph = None
         targets = made.hbar("rank", 1, FAR, -FAR, alpha=0, source=self.source)
@@ -61,5 +69,5 @@ def focus(series: SeriesPlot, result: MotifResult, rank: int) -> None:
     strangeness = (np.abs(own - around.mean(0)).max(0) / around.std(0)).filled(0)
     channels = sorted(used[np.argsort(-strangeness)[:LANES]].tolist())
     series.choose(channels, f"Stretch {rank + 1} and its surroundings")
-    series.timeline.centre(start, end, CONTEXT * (end - start))
+    series.timeline.centre(result.anomalies[rank], CONTEXT * int(end - start))
     series.box(result.anomalies[rank : rank + 1], REJECTED)

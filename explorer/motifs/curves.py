@@ -23,6 +23,7 @@ from explorer.workbench.palette import ACCENT, INK, REJECTED, Palette
 from explorer.workbench.plots import Plot, empty, new_figure, with_thousands
 
 FEWEST_PLACES = 5  # So that a first bar is not as wide as the plot.
+LEAST_TOP = 5  # So that an empty plot counts in whole numbers.
 HEADROOM = 1.15
 STAGES = {"before re-estimation": (INK, "dashed"), "after re-estimation": (ACCENT, "solid")}
 SCORES = {
@@ -91,7 +92,7 @@ class CountCurve:
         made.add_layout(self._stop)
         made.add_layout(self._word)
 
-    def show(self, curve: Curve, groups: ArrayLike, palette: Palette) -> None:
+    def show(self, curve: Curve, groups: ArrayLike, palette: Palette, ended: bool = True) -> None:
         """`groups` holds the palette's group for each motif in the mixture."""
         count = len(curve.gains)
         groups = np.append(groups, np.full(count - curve.stop, -1)).astype(np.int32)
@@ -108,15 +109,17 @@ class CountCurve:
             ],
         }
         # Zero is at one height on both axes.
-        top = HEADROOM * max(curve.gains.max(initial=1), -curve.gains.min(initial=0) / 2)
+        top = HEADROOM * max(curve.gains.max(initial=LEAST_TOP), -curve.gains.min(initial=0) / 2)
         depth = HEADROOM * curve.gains.min(initial=0) / top
-        densest = HEADROOM * curve.densities.max(initial=1)
+        densest = HEADROOM * curve.densities.max(initial=LEAST_TOP)
         self.figure.x_range.end = max(count, 1.2 * curve.stop + 1, FEWEST_PLACES) + 0.6
         self.figure.y_range.update(start=depth * top, end=top)
         self._densities.update(start=depth * densest, end=densest)
         self.figure.yaxis[1].bounds = 0, densest
-        self._stop.update(location=curve.stop + 0.5, visible=count > 0)
-        self._word.update(x=curve.stop + 0.5, y=top, visible=count > 0)
+        stopped = ended or count > curve.stop
+        self._stop.update(location=curve.stop + 0.5, visible=stopped and count > 0)
+        word = "stop" if count else "no candidates"
+        self._word.update(x=curve.stop + 0.5, y=top, text=word, visible=stopped)
 
 
 class WindowCurve:

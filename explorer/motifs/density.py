@@ -33,7 +33,7 @@ class DensityPlot:
         self._seeds = empty(f"{name}-seeds", "frame density")
         self._bands = empty(f"{name}-bands", "start end colour")
         self.figure = made = timeline.figure(
-            "Density of each window",
+            "Density of each window searched",
             "density",
             y_axis_type="log",
             y_range=Range1d(1, 10),

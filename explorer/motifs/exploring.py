@@ -1,5 +1,6 @@
 """The Result tab's sections that show what was found."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,14 @@ from explorer.workbench.plots import Plot, on_tap
 
 LANES = 4  # Channels in the series at a time.
 ALL_LANES = 30  # Up to so many can also be seen all at once.
+PICKER: dict[str, Any] = {"sizing_mode": "fixed", "width": 190, "margin": (8, 6, 0, 6)}
 CONTROL: dict[str, Any] = {"margin": (6, 6, 0, 6), "align": "center"}
 
 
-def _follow(scene: Scene, *redraws: Any) -> None:
+def _follow(scene: Scene, redraw: Callable[[], None]) -> None:
     """Draw now, and again whenever the selection changes."""
-    for redraw in redraws:
-        redraw()
-        scene.on_select(redraw)
+    redraw()
+    scene.on_select(redraw)
 
 
 def _remembered(scene: Scene, name: str, opening: tuple[int, int]) -> Timeline:
@@ -52,64 +53,80 @@ def _channel_sets(result: MotifResult) -> dict[str, list[int]]:
     return sets | {f"{c + 1}: {name}": [c] for c, name in enumerate(result.data.channels)}
 
 
+class _SeriesSection:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._result = scene, (result := scene.result)
+        self._timeline = timeline = _remembered(scene, "series view", opening_view(result))
+        self._plot, self._map = result_series(result, timeline), OccurrenceMap(result)
+        self._speaker, self._sets = Speaker(result.data, self._plot.figure), _channel_sets(result)
+        self._visited = -1
+        """The start of the occurrence that was last jumped to."""
+        self._map.steer(timeline)
+        self._map.figure.xaxis.axis_label = None  # The series just above names the same axis.
+        scene.memory.setdefault("channels", next(iter(self._sets)))
+        _follow(scene, self._reselect)
+        on_tap(self._plot.found.source, self._tapped)
+
+    def layout(self) -> Viewable:
+        data, names = self._result.data, list(self._sets)
+        picker = select("Channels", names, value=self._scene.memory["channels"], **PICKER)
+        picker.param.watch(self._picked, "value")
+        moves = {"disabled": not self._result.n_motifs, **CONTROL}
+        controls = pn.Row(
+            *[picker] * (len(names) > 1),
+            button("Previous", lambda: self._jump(-1), icon="chevron_left", **moves),
+            button("Next occurrence", lambda: self._jump(1), end_icon="chevron_right", **moves),
+            button("Whole series", lambda: self._timeline.show(0, len(data)), **CONTROL),
+            margin=(0, 10),
+        )
+        hear = " and hear it" if data.sound is not None else ""
+        true = " The lower ribbon is the truth." if data.true_count else ""
+        caption = (
+            "Scroll to zoom; drag the series or the box to move. Click an occurrence to select its "
+            f"motif{hear}. Hatched: rest.{true}"
+        )
+        plots = above(self._plot.figure, Plot(self._map.figure, caption), 1.9)
+        return pn.Column(controls, plots, sizing_mode="stretch_both")
+
+    def _draw(self) -> None:
+        result, scene = self._result, self._scene
+        self._plot.choose(self._sets[scene.memory["channels"]])
+        self._plot.show(result.occurrences, result.rest, scene.palette)
+        self._map.show(scene.palette)
+
+    def _reselect(self) -> None:
+        """Draw, and bring the selected motif into view if it is not."""
+        self._draw()
+        if (motif := selected(self._result, self._scene.palette)) is not None:
+            spans, timeline = spans_of(self._result, motif), self._timeline
+            if not np.any((spans[:, 1] > timeline.first) & (spans[:, 0] < timeline.stop)):
+                timeline.centre(spans[0], timeline.frames)
+
+    def _picked(self, event: Any) -> None:
+        self._scene.memory["channels"] = event.new
+        self._draw()
+
+    def _tapped(self, row: int) -> None:
+        motif, start, end = self._plot.found.rows[row]
+        self._speaker.play(start, end)
+        self._scene.select(int(motif))
+
+    def _jump(self, direction: int) -> None:
+        """Go to the next or the previous occurrence of the selected motif, or of any."""
+        result, timeline = self._result, self._timeline
+        spans = spans_of(result, selected(result, self._scene.palette))
+        in_view = timeline.first <= self._visited < timeline.stop
+        here = self._visited if in_view else timeline.first - 0.5
+        ahead = spans[direction * (spans[:, 0] - here) > 0]
+        span = (ahead if len(ahead) else spans)[0 if direction > 0 else -1]
+        self._visited = span[0]
+        timeline.centre(span, min(timeline.frames, opening_view(result)[1]))
+        self._plot.box(span[None], INK)
+        self._speaker.play(*span)
+
+
 def series(scene: Scene) -> Viewable:
-    result, timeline = scene.result, _remembered(scene, "series view", opening_view(scene.result))
-    plot, whole = result_series(result, timeline), OccurrenceMap(result)
-    speaker, sets = Speaker(result.data, plot.figure), _channel_sets(result)
-    whole.steer(timeline)
-    whole.figure.xaxis.axis_label = None  # The series just above names the same axis.
-    name = scene.memory.setdefault("channels", next(iter(sets)))
-    picker = select(
-        "Channels",
-        list(sets),
-        value=name,
-        sizing_mode="fixed",
-        width=190,
-        margin=(8, 6, 0, 16),
-        visible=len(sets) > 1,
-    )
-
-    def redraw(*_: Any) -> None:
-        scene.memory["channels"] = picker.value
-        plot.choose(sets[picker.value])
-        plot.show(result.occurrences, result.rest, scene.palette)
-        whole.show(scene.palette)
-
-    def tapped(row: int) -> None:
-        motif, start, end = plot.found.rows[row]
-        speaker.play(start, end)
-        scene.select(int(motif))
-
-    def jump(direction: int) -> None:
-        spans = spans_of(result, selected(result, scene.palette))
-        here = scene.memory.get("occurrence", -1)
-        here = here if timeline.first <= here < timeline.stop else timeline.first - 0.5
-        ahead = np.flatnonzero(direction * (spans[:, 0] - here) > 0)
-        place = ahead[0 if direction > 0 else -1] if len(ahead) else min(direction, 0)
-        start, end = spans[place].tolist()
-        scene.memory["occurrence"] = start
-        timeline.centre(start, end, min(timeline.frames, opening_view(result)[1]))
-        plot.box(spans[[place]], INK)
-        speaker.play(start, end)
-
-    _follow(scene, redraw)
-    picker.param.watch(redraw, "value")
-    on_tap(plot.found.source, tapped)
-    moves = {"disabled": not result.n_motifs, **CONTROL}
-    controls = pn.Row(
-        picker,
-        button("Previous", lambda: jump(-1), icon="chevron_left", **moves),
-        button("Next occurrence", lambda: jump(1), end_icon="chevron_right", **moves),
-        button("Whole series", lambda: timeline.show(0, len(result.data)), **CONTROL),
-    )
-    hear = " and hear it" if result.data.sound is not None else ""
-    true = " The lower ribbon is the truth." if result.data.true_count else ""
-    caption = (
-        f"Scroll to zoom; drag the series or the box to move. Click an occurrence to select its "
-        f"motif{hear}. Hatched: rest.{true}"
-    )
-    plots = above(plot.figure, Plot(whole.figure, caption), 1.9)
-    return pn.Column(controls, plots, sizing_mode="stretch_both")
+    return _SeriesSection(scene).layout()
 
 
 def gallery(scene: Scene) -> Viewable:
@@ -171,7 +188,9 @@ def neighbours(scene: Scene) -> Viewable:
         memory["window"] = start
         plots.show(found := result.neighbourhood(start), 0)
         where = timeline.clock.when(found.start)
-        density.figure.title.text = f"Density of each window. Chosen: the one from {where}"
+        density.figure.title.text = (
+            f"Density of each window searched. The chosen one starts at {where}"
+        )
 
     def tapped(event: Tap) -> None:
         look(round(event.x - (result.window - 1) / 2))
@@ -205,7 +224,7 @@ def neighbours(scene: Scene) -> Viewable:
         sizing_mode="stretch_both",
         styles={"flex": "1.45"},
     )
-    caption = "Click anywhere to choose a window; numbers mark its neighbours. Scroll to zoom."
+    caption = "Click anywhere to choose a window (◆). Numbers mark its neighbours. Scroll to zoom."
     return pn.Column(card(Plot(density.figure, caption)), below, sizing_mode="stretch_both")
 
 

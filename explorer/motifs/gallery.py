@@ -20,7 +20,7 @@ from explorer.workbench.plots import empty, new_figure
 
 PAGE = 9  # Motifs in a gallery.
 LANES_BY_ROWS = {1: 4, 2: 3, 3: 1}
-HEADING_BY_ROWS = {1: 0.13, 2: 0.25, 3: 0.37}  # Of a cell's height: three lines of text.
+HEADING_BY_ROWS = {1: 0.14, 2: 0.27, 3: 0.42}  # Of a cell's height: three lines of text.
 MARGIN = 0.04  # Of a cell.
 SMALL, LARGE = 12, 30  # Occurrences drawn in a gallery's cell, and in a plot of one motif.
 CLOSE_LANES = 4
@@ -114,7 +114,7 @@ class Gallery:
         pointable(made, cells)
         self._overlays = Overlays(made, "gallery-shapes")
         corner = {"source": self.cells, "anchor": "top_left", "x_offset": 6}
-        bold = {"text_font_style": "bold", "text_font_size": "0.95em", "text_color": "colour"}
+        bold = {"text_font_style": "bold", "text_font_size": "1.1em", "text_color": "colour"}
         for words in (
             made.text("left", "top", "title", y_offset=4, **corner, **bold),
             made.text("left", "top", "facts", y_offset=8, text_line_height=1.05, **corner, **NOTE),
@@ -128,7 +128,7 @@ class Gallery:
             anchor="bottom_center",
             angle=np.pi / 2,
             text_color=INK,
-            text_font_size="0.7em",
+            text_font_size="0.8em",
         )
         self._motifs: Sequence[int] = ()
 

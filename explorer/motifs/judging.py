@@ -14,7 +14,7 @@ from explorer.workbench.forms import button
 from explorer.workbench.panes import card, text
 from explorer.workbench.plots import Plot, on_tap
 
-REACH = 4  # Windows are tried up to so many times shorter and longer than the first one seen.
+REACH = 4  # Windows are tried up to so many times shorter and longer than the present one.
 BEYOND = 4  # Motifs past the stopping point, or the true count, to show what too many do.
 TRUTH_HELP = (
     "To score the motifs, load a table of the true occurrences, one a row. Give starts and ends in "
@@ -46,7 +46,7 @@ def choices(scene: Scene) -> Viewable:
     others = {**result.settings, "window": None}
     runs = scene.memory.setdefault(f"windows with {others}", {})
     runs[result.window] = result.bits_saved, result.n_motifs
-    windows = sorted({*scene.memory.setdefault("ladder", _ladder(result)), *runs})
+    windows = sorted({*_ladder(result), *runs})
     curve, count = WindowCurve(result, windows), CountCurve("count")
 
     def arrived(run: MotifResult) -> None:

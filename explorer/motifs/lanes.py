@@ -45,7 +45,7 @@ def thinned(rows: Integers, first: int, stop: int, size: int) -> Integers:
     """
     rows = rows[(rows[:, -1] > first) & (rows[:, -2] < stop)]
     rows = rows[np.unique(rows[:, -2] // (2 * size), return_index=True)[1]]
-    rows[:, -1] = np.maximum(rows[:, -1], rows[:, -2] + size)
+    rows[:, -1] = np.maximum(rows[:, -1], rows[:, -2] + 2 * size - 1)
     return rows
 
 

@@ -16,14 +16,14 @@ from explorer.motifs.density import DensityPlot
 from explorer.motifs.parts import above
 from explorer.motifs.series import SeriesPlot
 from explorer.motifs.timeline import Timeline
-from explorer.workbench.palette import KEPT, REJECTED, Palette
+from explorer.workbench.palette import REJECTED, Palette
 from explorer.workbench.panes import card
 from explorer.workbench.plots import Plot, on_tap
 
 LANES = 3
 CAPTION = (
-    "High density: a window has close neighbours. ▼ seeds. Colours: motifs. Hatched: rest. "
-    "Boxes: the candidate, green if kept and red if not. Scroll to zoom."
+    "A dense window has close neighbours. ▼ seeds: dense, and not flat. Colours: motifs. "
+    "Hatched: rest. Red boxes: a candidate that was turned down. Scroll to zoom."
 )
 
 
@@ -53,16 +53,17 @@ class LiveMotifs:
     ) -> None:
         step, picture = steps[-1], steps[-1].picture
         if self._changed("density", picture.density, picture.seeds, last):
-            density = _by_frame(picture, len(self._timeline.data))
-            self._density.show(density, picture.window, picture.seeds)
+            self._density.show(_by_frame(picture), picture.window, picture.seeds)
             self._density.scale((last or step).picture.density)
-        if self._changed("motifs", picture.occurrences, picture.rest, picture.curve, palette, last):
+        if self._changed(
+            "motifs", picture.occurrences, picture.rest, picture.curve, palette, last, step.result
+        ):
             groups, rows = _groups(steps, last), picture.occurrences.copy()
             rows[:, 0] = groups[rows[:, 0]]
             self._series.show(rows, picture.rest, palette)
-            self._curve.show(picture.curve, groups, palette)
+            self._curve.show(picture.curve, groups, palette, ended=step.result is not None)
         if self._changed("trial", picture.trial):
-            self._series.box(picture.trial, REJECTED if step.kept is False else KEPT)
+            self._series.box(picture.trial if step.kept is False else picture.trial[:0], REJECTED)
 
     def _changed(self, part: str, *inputs: Any) -> bool:
         """Pictures share the arrays that a step left alone, so those need not be sent again."""
@@ -73,12 +74,13 @@ class LiveMotifs:
         )
 
 
-def _by_frame(picture: Picture, frames: int) -> Floats:
-    """A density for each start. Long windows are searched only every so many frames."""
-    stride = int(np.diff(picture.starts).min()) if len(picture.starts) > 1 else 1
-    density = np.zeros(frames + stride, np.float32)
-    density[picture.starts[:, None] + np.arange(stride)] = picture.density[:, None]
-    return density[:frames]
+def _by_frame(picture: Picture) -> Floats:
+    """A density for each start so far. Long windows are searched only every so many frames."""
+    starts = picture.starts
+    stride = int(np.diff(starts).min()) if len(starts) > 1 else 1
+    density = np.zeros(starts.max(initial=-stride) + stride, np.float32)
+    density[starts[:, None] + np.arange(stride)] = picture.density[:, None]
+    return density
 
 
 def _groups(steps: Sequence[Step[Picture]], last: Step[Picture] | None) -> Integers:

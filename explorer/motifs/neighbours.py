@@ -95,7 +95,7 @@ class NeighbourPlots:
         self._places.data = {
             "middle": starts + (result.window - 1) / 2,
             "colour": colours,
-            "label": [*map(str, ranks + 1), "window"],
+            "label": [*map(str, ranks + 1), "◆"],
         }
         channels = self._liveliest(found.start)
         windows = [result.data.values[starts[:, None] + self._offsets, c] for c in channels]

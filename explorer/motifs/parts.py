@@ -16,10 +16,10 @@ from explorer.workbench.plots import Plot
 FAR = 1e12  # Bits. An unseen bar this long makes a whole row or column a target for a click.
 BADGE: dict[str, Any] = {
     "text_color": "white",
-    "text_font_size": "0.8em",
+    "text_font_size": "0.9em",
     "text_font_style": "bold",
 }
-NOTE: dict[str, Any] = {"text_color": INK, "text_font_size": "0.8em"}
+NOTE: dict[str, Any] = {"text_color": INK, "text_font_size": "0.95em"}
 
 
 def brief(value: float) -> str:

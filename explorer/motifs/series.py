@@ -11,13 +11,13 @@ from engine.motifs import MotifResult
 from engine.motifs.arrays import Integers, paint, runs
 from engine.words import shortened
 from explorer.motifs.lanes import BUCKETS, end_to_end, envelope, name_lanes, stack, thinned
-from explorer.motifs.parts import BADGE, NOTE, pointable, spans_of
+from explorer.motifs.parts import BADGE, pointable, spans_of
 from explorer.motifs.timeline import Timeline
-from explorer.workbench.palette import ACCENT, INK, Palette
+from explorer.workbench.palette import INK, REJECTED, Palette
 from explorer.workbench.plots import empty
 
 RIBBON = 0.075  # Of the plot's height.
-LETTER = 0.013  # Of the view's width: the room that a letter needs in a ribbon.
+LETTER = 0.012  # Of the view's width: the room that a letter needs in a ribbon.
 MOST_BREAKS = 60  # More lines between recordings would hide the signal.
 OPENING_WINDOWS = 24
 NO_ROWS = np.empty((0, 3), int)
@@ -248,7 +248,7 @@ class OccurrenceMap:
         self._columns = {"row": self._groups + 1.0, "start": start - 0.5, "end": end - 0.5}
         made.hbar("row", 0.8, "start", "end", color="colour", line_width=0, source=self.source)
         if not result.n_motifs:
-            made.text(len(result.data) / 2, 1, ["No motifs"], anchor="center", **NOTE)
+            made.title.text, made.yaxis.visible = "No motif occurs anywhere", False
 
     def show(self, palette: Palette) -> None:
         self.source.data = {**self._columns, "colour": palette.colours(self._groups)}
@@ -256,6 +256,6 @@ class OccurrenceMap:
     def steer(self, timeline: Timeline) -> None:
         """Mark what another timeline shows, as a box that can be dragged."""
         tool = RangeTool(x_range=timeline.range, start_gesture="pan", visible=False)
-        tool.overlay.update(fill_color=ACCENT, fill_alpha=0.15, line_color=ACCENT, line_width=2)
-        tool.overlay.update(line_dash="solid", line_alpha=1)
+        tool.overlay.update(fill_color=INK, fill_alpha=0.15, line_color=REJECTED, line_alpha=1)
+        tool.overlay.update(line_dash="solid", line_width=2.5)
         self.figure.add_tools(tool)

@@ -7,6 +7,7 @@ from bokeh.models import CustomJS, PanTool, Range1d, ResetTool, WheelZoomTool
 from bokeh.plotting import figure
 
 from engine.data import Series
+from engine.motifs.arrays import Integers
 from explorer.motifs.clock import Clock
 from explorer.motifs.lanes import bucket_size
 from explorer.workbench.plots import new_figure
@@ -63,8 +64,8 @@ class Timeline:
         self.range.update(start=start, end=start + frames)
         self._moved(start, start + frames)
 
-    def centre(self, start: int, end: int, frames: float) -> None:
-        self.show((start + end - frames) / 2, frames)
+    def centre(self, span: Integers, frames: float) -> None:
+        self.show((int(span.sum()) - frames) / 2, frames)
 
     @property
     def frames(self) -> int:
