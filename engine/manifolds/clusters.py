@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -42,7 +43,7 @@ class Cluster:
 
     @property
     def noun(self) -> str:
-        """ "ball", "line", "plane", "3-D flat" and so on."""
+        """Such as "line" or "3-D flat"."""
         return noun(self.dimension)
 
     @cached_property
@@ -79,7 +80,10 @@ class Cluster:
 
     @cached_property
     def equations(self) -> tuple[Equation, ...]:
-        values = self._values[:, self.result.space.used].astype(float)
+        return tuple(self.each_equation())
+
+    def each_equation(self) -> Iterator[Equation]:
+        values = self._values[:, self.result.space.used]
         return equations(values, self.result.columns, self.patch.basis)
 
     def histogram(self) -> tuple[Histogram, Floats]:

@@ -20,7 +20,7 @@ GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
 """The width of the uniform distribution that has the entropy of a standard Gaussian."""
 DIVISION_SURCHARGE = 0.15
 """Halving an evenly filled flat saves just the one bit a point that the labels cost, and rounder
-pieces a little more. Charging this much extra for telling clusters apart keeps such a flat whole."""
+pieces a little more. This much extra for telling clusters apart keeps such a flat whole."""
 FREEDOM = 4
 """Degrees of freedom of a heavy tail: the usual choice for a robust fit."""
 REWEIGHTINGS, REWEIGHTED_BITS = 4, 0.2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class Descent:
             if failed > count + 2 * self._patience():
                 return
             label = [*self.mixture.fits, OUTLIER][turn % (count + 1)]
-            kept = yield from self._detour(lambda scout, label=label: scout._exchange(label))
+            kept = yield from self._detour(partial(Descent._exchange, label=label))
             failed = 0 if kept else failed + 1
 
     def descend(self, limit: int) -> Iterator[Event]:
@@ -226,9 +227,10 @@ def _describe(move: Move, before: Mixture) -> str:
         for label in move.subjects
         if (fit := move.after.fits.get(label))
     )
+    size = len(before.members(first))
     return {
         "trial": f"Taking {parts or 'the near points'} out of the outliers",
         "split": f"Cutting cluster {first + 1} into {parts or 'outliers'}",
         "merge": f"Merging clusters {first + 1} and {last + 1} into {parts or 'one'}",
-        "delete": f"Deleting cluster {first + 1} and rehousing its {len(before.members(first)):,} points",
+        "delete": f"Deleting cluster {first + 1} and rehousing its {size:,} points",
     }[move.kind]

@@ -1,6 +1,7 @@
 """A cluster's manifold as equations in the user's columns, such as mass ≈ 49·flipper − 5,780."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,14 +39,13 @@ class Equation:
         return f"{self.column} ≈ {right} (± {_spell(self.spread)})"
 
 
-def equations(values: Floats, columns: tuple[str, ...], basis: Floats) -> tuple[Equation, ...]:
+def equations(values: Floats, columns: tuple[str, ...], basis: Floats) -> Iterator[Equation]:
     """One for each column that the free ones fix, by least squares on a cluster's `values`."""
     free, means = _free_columns(basis), values.mean(0)
     centred = values - means
     sizes = np.maximum(centred.std(0), np.finfo(float).tiny)
     inputs = centred[:, free] / sizes[free]
     inverse = np.linalg.pinv(inputs.T @ inputs, hermitian=True)
-    found = []
     for column in np.setdiff1d(np.arange(len(columns)), free):
         target, floor = centred[:, column], EXACT * (sizes[column] + abs(means[column]) / 1000)
         slopes = inverse @ (inputs.T @ target)
@@ -60,8 +60,7 @@ def equations(values: Floats, columns: tuple[str, ...], basis: Floats) -> tuple[
         spread = float(errors.std()) if errors.std() > floor else 0.0
         terms = {columns[j]: float(slope) for j, slope in zip(kept, slopes, strict=True) if slope}
         constant = _round(errors.mean(), noise / 10)
-        found.append(Equation(columns[column], terms, constant, _round(spread, spread / 10)))
-    return tuple(found)
+        yield Equation(columns[column], terms, constant, _round(spread, spread / 10))
 
 
 def _free_columns(basis: Floats) -> list[int]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from engine.manifolds.kernels import Floats, Indices, mean_and_covariance, quadratic_forms
+from engine.manifolds.kernels import Floats, mean_and_covariance, quadratic_forms
 
 Arrays = Sequence[Floats] | Floats
 NOUNS = ("ball", "line", "plane")
@@ -79,7 +79,7 @@ class Flat:
 
     @cached_property
     def weights(self) -> Floats:
-        """Those of `quadratic_forms` that give the Mahalanobis distance, times the shared variance."""
+        """With these, `quadratic_forms` gives the Mahalanobis radius × the shared variance."""
         return self.shared_variance / self.variances - 1
 
     @cached_property

@@ -217,9 +217,9 @@ def _side(mass: float, first: float, second: float, total: float) -> tuple[float
 def minimum_error_cuts(counts: Floats, least: Indices) -> tuple[Floats, Floats, Floats]:
     """Kittler and Illingworth's threshold of each histogram in counts (T, bins).
 
-    J(t) = 1 + 2 Σ P ln(s / P) over the two sides of a cut before bin t. Returns J (T, bins), the
-    cut (T,) at its deepest interior minimum with `least` (T,) points below it, in bins, and that cut's
-    goodness (T,): depth × |μ₁ - μ₂| / √(s₁² + s₂²), or 0 where there is no such minimum.
+    J(t) = 1 + 2 Σ P ln(s / P) over the two sides of a cut before bin t. Returns J (T, bins); the
+    cut (T,), in bins, at its deepest interior minimum with `least` (T,) points below it; and that
+    cut's goodness (T,): depth × |μ₁ - μ₂| / √(s₁² + s₂²), or 0 where there is no such minimum.
     """
     trials, bins = counts.shape
     curves, cuts, goodness = np.empty((trials, bins)), np.zeros(trials), np.zeros(trials)

@@ -93,7 +93,7 @@ class Mixture:
             return self
         return replace(self, code=replace(self.code, even_labels=even))
 
-    def with_cluster(self, label: int, rows: Indices, dimension: int | None = None) -> "Mixture":
+    def with_cluster(self, label: int, rows: Indices, dimension: int) -> "Mixture":
         """With these outliers as a new cluster."""
         labels = self.labels.copy()
         labels[rows] = label

@@ -103,7 +103,7 @@ def _graft(mixture: Mixture, label: int, parts: Mixture, trial: Trial) -> Move:
 
 
 def reductions(mixture: Mixture) -> list[tuple[float, tuple[int, ...]]]:
-    """Each deletion and likely merge, cheapest first: roughly the bits it adds, and its clusters."""
+    """Deletions and likely merges, cheapest first: about the bits each adds, and its clusters."""
     return sorted(_priced_reductions(mixture))
 
 

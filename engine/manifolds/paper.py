@@ -64,13 +64,13 @@ def distribution_length(space: int, bins: Floats, precision: Precision) -> float
 
 
 def centre_distance_length(offsets: Floats, precision: Precision) -> float:
-    """Equation 10, after Georgieva and others: a centre, and each point's offsets (n, D) from it."""
+    """Equation 10, after Georgieva and others: a centre, and the offsets (n, D) from it."""
     return precision.model * offsets.shape[1] + float(np.log2(np.abs(offsets) + 1).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Quantised:
-    """A cluster as the paper describes it: `dimension` principal axes, and bins along the others."""
+    """A cluster as the paper describes it: some principal axes, and bins along the others."""
 
     origin: Floats
     axes: Floats

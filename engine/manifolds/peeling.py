@@ -22,6 +22,7 @@ FEWEST_TRIALS = 50
 JUDGING_POINTS = 2000
 """Trials are ranked on this many points, and the winner is measured on all."""
 BATCH_TRIALS, STEP_BATCHES = 100, 16
+"""Trials that a thread takes at once, and batches that fit in one step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class Peeling:
                 sentence = f"Kept {name} as cluster {peel.label + 1}: {len(rows):,} points {found}."
                 yield Event.of("cluster", sentence, self.mixture, True)
 
-    def _find(self, left: Indices) -> Generator[Event, None, tuple[Peel, Indices, int | None]]:
+    def _find(self, left: Indices) -> Generator[Event, None, tuple[Peel, Indices, int]]:
         """Raise the dimension until a cluster passes. Failing that, give up the first refused."""
         refused = None
         for dimension in range(min(self.rules.max_dimension, 1), self.rules.max_dimension + 1):
@@ -102,8 +103,8 @@ class Peeling:
                 refused = refused or (peel, rows, dimension)
         if refused:
             return refused
-        own = self.mixture.with_cluster(len(self.mixture.fits), left).fits[len(self.mixture.fits)]
-        return (yield from self._judge(left, own.flat.dimension, [])), left, own.flat.dimension
+        own = self.mixture.code.fit(self.mixture.points[left]).flat.dimension
+        return (yield from self._judge(left, own, [])), left, own
 
     def _separate(self, rows: Indices, dimension: int) -> Generator[Event, None, Trial | None]:
         """The best of many trials, if it is good enough."""
@@ -120,17 +121,15 @@ class Peeling:
             leaders += each(lambda flats: next(ranked_trials(judges, *flats, fewest)), batches)
             cut = max(leaders, key=lambda trial: trial.histogram.goodness).cut
             best = next(ranked_trials(points, [cut.origin], [cut.basis], least))
-            goodness, near = best.histogram.goodness, np.count_nonzero(best.near)
-            passed = bool(goodness >= rules.goodness_bound and least <= near < len(rows))
-            verdict = (
-                f"Its {near:,} near points are searched again." if passed else "That is too poor."
-            )
-            sentence = (
-                f"The best of {stop:,} {noun(dimension)}s through {len(rows):,} points has goodness "
-                f"{goodness:.2f}, against a bound of {rules.goodness_bound:g}. {verdict * (stop == count)}"
-            )
+            goodness, near = best.histogram.goodness, int(np.count_nonzero(best.near))
+            passed = goodness >= rules.goodness_bound and least <= near < len(rows)
             kept = passed if stop == count else None
-            yield Event.of("trial", sentence.strip(), self.mixture, kept, best, pool)
+            verdicts = {True: f"Its {near:,} near points go on.", False: "It fails.", None: "…"}
+            sentence = (
+                f"The best of {stop:,} {noun(dimension)}s through {len(rows):,} points has "
+                f"goodness {goodness:.2f}; the bound is {rules.goodness_bound:g}. {verdicts[kept]}"
+            )
+            yield Event.of("trial", sentence, self.mixture, kept, best, pool)
         return best if passed else None
 
     def _judge(
@@ -158,4 +157,4 @@ class Peeling:
 def automatic_bound(plain: list[Peel]) -> float:
     """The climate study's compression bound: μ - σ/2 of the ratios of plain LMCLUS's clusters."""
     ratios = [peel.compression for peel in plain if peel.compression is not None] or [0]
-    return math.floor(1000 * (np.mean(ratios) - np.std(ratios) / 2)) / 1000
+    return max(math.floor(1000 * (np.mean(ratios) - np.std(ratios) / 2)) / 1000, 0)

@@ -131,7 +131,7 @@ class Picture:
     patches: dict[int, Patch]
     trial: TrialPicture | None = None
     numbers: dict[int, int] = field(default_factory=dict)
-    """In the last picture, whose ids are the result's labels: the label that each earlier id got."""
+    """In the last picture, whose ids are the result's labels: each earlier id's label."""
 
 
 @dataclass(frozen=True, eq=False)

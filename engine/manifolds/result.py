@@ -1,6 +1,5 @@
 """The clusters found in a table."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +12,10 @@ from numpy.typing import NDArray
 from engine.agreement import adjusted_rand
 from engine.data import Table
 from engine.errors import InputError
-from engine.manifolds.clusters import BIT_PARTS, Cluster
+from engine.manifolds import wording
+from engine.manifolds.clusters import Cluster
 from engine.manifolds.coding import Code
-from engine.manifolds.criteria import CRITERIA
-from engine.manifolds.flats import Flat, distances, noun
+from engine.manifolds.flats import Flat, distances
 from engine.manifolds.kernels import Floats, Indices
 from engine.manifolds.labelling import Rows
 from engine.manifolds.mixture import OUTLIER
@@ -25,11 +24,8 @@ from engine.manifolds.pictures import Picture, Sample
 from engine.manifolds.space import Space
 from engine.manifolds.survey import filled_cells
 from engine.parallel import each
-from engine.reading.memory import as_table
 from engine.result import Result
-
-NUMBER_WORDS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-KINDS_NAMED = 4
+from engine.words import counted, joined
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -108,71 +104,10 @@ class ManifoldResult(Result):
 
     @property
     def sentence(self) -> str:
-        outliers = len(self.outliers)
-        if not self.flats:
-            if self.settings["criterion"] != "mdl":
-                return f"No clusters: none passed the criterion, so all {outliers:,} rows are outliers."
-            return f"No clusters: the {outliers:,} rows take the fewest bits as scattered outliers."
-        several = self.n_clusters > 1
-        rest = f", with {outliers:,} outlier{'s' * (outliers > 1)}" * (outliers > 0)
-        found = f"{self.n_clusters} cluster{'s' * several}: {self._kinds()}{rest}."
-        if abs(self.bits_saved) < 1:
-            return (
-                f"{found} No division of it saves any bits."
-                if not several
-                else f"{found} They save no bits."
-            )
-        subject = "They" if several else "It"
-        if self.bits_saved < 0:
-            return f"{found} {subject} cost{'s' * (not several)} {self.saving_phrase()} more than no structure."
-        return f"{found} {subject} save{'s' * (not several)} {self.saving_phrase()}."
-
-    def _kinds(self) -> str:
-        """Such as "two planes and a line"."""
-        tally = sorted(Counter(self.dimensions.tolist()).items(), reverse=True)
-        if len(tally) > KINDS_NAMED:
-            return f"flats of {tally[-1][0]} to {tally[0][0]} dimensions"
-        *others, last = (
-            f"{NUMBER_WORDS[count - 1] if count <= len(NUMBER_WORDS) else count} {noun(dimension)}{'s' * (count > 1)}"
-            for dimension, count in tally
-        )
-        return f"{', '.join(others)} and {last}" if others else last
+        return wording.sentence(self)
 
     def formula(self) -> str:
-        lines = []
-        if (criterion := CRITERIA[self.settings["criterion"]]).peels:
-            lines = [criterion.formula, *self._verdicts(), "In the default code:"]
-        parts = " + ".join(
-            f"{bits:,.0f}" for bits in [*self.cluster_bits.sum(0), self.outlier_bits]
-        )
-        total = self.model_bits + self.data_bits
-        return "\n".join(
-            [
-                *lines,
-                CRITERIA["mdl"].formula,
-                f"{total:,.0f} = {parts}",
-                f"An axis of spread s takes ½ log₂(1 + s² / {self.code.blur:.3g}) bits a row at ε = {self.epsilon:g}.",
-                f"saved = {self.baseline_bits:,.0f} with no structure − {total:,.0f} = {round(self.bits_saved):,}",
-            ]
-        )
-
-    def _verdicts(self) -> list[str]:
-        values, lines = self.settings | self.chosen, []
-        if CRITERIA[values["criterion"]].length:
-            lines.append(
-                f"Pm = {values['model_precision']}, Pd = {values['data_precision']}, N = {len(self.space.widths)}; "
-                f"J rows on M dimensions need J·N·Pd / L ≥ {values['compression_bound']:g}"
-            )
-        for peel in sorted(self.peels, key=lambda peel: peel.label):
-            if peel.label != OUTLIER:
-                parted = (
-                    f"goodness {peel.goodness:.2f} ≥ {values['goodness_bound']:g}"
-                    if peel.cuts
-                    else "the remainder"
-                )
-                ratio = f", compression {peel.compression:.2f}" if peel.compression else ""
-                lines.append(f"Cluster {peel.label + 1}: {parted}{ratio}")
-        return lines
+        return wording.formula(self)
 
     def accuracy(self) -> tuple[str, float] | None:
         if self.data.truth is None:
@@ -187,7 +122,7 @@ class ManifoldResult(Result):
                 c.size,
                 float(f"{c.spread:.3g}"),
                 round(sum(c.bits.values()) / c.size, 1),
-                str(c.equations[0]),
+                str(next(c.each_equation())),
             )
             for c in self.clusters
         ]
@@ -216,7 +151,7 @@ class ManifoldResult(Result):
         return self._fill(np.full(len(values), OUTLIER), values, label)
 
     def to_frame(self) -> pd.DataFrame:
-        frame = self.data.preview(len(self.data)).copy(deep=False)
+        frame = self.data.preview(len(self.data))
         for name, column in {"cluster": self.labels, "distance": self.distances}.items():
             while name in frame.columns:
                 name += "_found"
@@ -229,30 +164,35 @@ class ManifoldResult(Result):
 
     def _aligned(self, data: Any) -> NDArray[np.floating]:
         """New rows, with their columns where the fitted table has them."""
+        names = list(self.data.columns)
         if isinstance(data, Table):
+            features = pd.DataFrame(data.values, columns=list(data.columns), copy=False)
             data = (
-                pd.DataFrame(data.values, columns=list(data.columns))
-                if data.rows is None
+                features
+                if set(self.columns) <= set(data.columns) or data.rows is None
                 else data.rows
             )
-        if isinstance(data, pd.DataFrame) and set(self.columns) <= set(map(str, data.columns)):
-            data = data.rename(columns=str).reindex(columns=list(self.data.columns))
+        if isinstance(data, pd.DataFrame):
+            missing = sorted(set(self.columns) - set(map(str, data.columns)))
+            if not missing:
+                data = data.rename(columns=str).reindex(columns=names)
+            elif self.data.rows is not None and all(isinstance(name, str) for name in data.columns):
+                raise InputError(
+                    f"The new rows lack {joined(missing[:3])}. Give the fitted columns."
+                )
         try:
             values = np.array(data, float, ndmin=2, copy=None)
         except (TypeError, ValueError):
-            values = as_table(data).values
-        if values.ndim != 2 or values.shape[1] != len(self.data.columns):
+            raise InputError("The new rows are not all numbers. Give a numeric table.") from None
+        if values.shape[1:] != (len(names),):
             raise InputError(
-                f"The new rows have shape {values.shape}. Give the {len(self.data.columns)} columns "
-                f"that were fitted, starting with {', '.join(self.data.columns[:3])}."
+                f"The new rows have shape {values.shape}. Give {counted(len(names), 'column')}."
             )
         return values
 
     def _rows(self, values: NDArray[np.floating]) -> Rows:
-        complete = filled_cells(values).all(
-            1, where=np.isin(range(values.shape[1]), self.space.used)
-        )
-        return Rows(values, np.flatnonzero(complete), self.space)
+        filled = filled_cells(values)
+        return Rows(values, np.flatnonzero(filled[:, self.space.used].all(1)), self.space)
 
     def _fill(
         self,

@@ -24,7 +24,7 @@ from engine.manifolds.peeling import Peeling, Rules, automatic_bound, peel_label
 from engine.manifolds.pictures import SHOWN, Event, Picture, Sample
 from engine.manifolds.result import ManifoldResult
 from engine.manifolds.space import prepare
-from engine.manifolds.survey import distinct_rows, survey
+from engine.manifolds.survey import SEARCHED, distinct_rows, survey
 from engine.search import Step
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Stage = Generator[Step[Picture], None, T]
 
-SEARCHED, PEELED = 4000, 20_000
-"""Rows in the sample of the default search, and of LMCLUS, which cannot look again."""
+PEELED = 20_000
+"""Rows in LMCLUS's sample, at most. It is larger than the default search's, which looks again."""
 LEAST_SIZE, LEAST_PEELED = 4, 20
 """Automatic least sizes. The default code makes a small cluster pay for itself; LMCLUS does not."""
 PEELED_DIMENSION = 5
@@ -44,6 +44,7 @@ POLISHED_ROWS, FEWEST_PASSES, MOST_PASSES = 100_000, 2, 10
 SETTLED_SHARE = 0.002
 """A pass that moves fewer of the rows is the last."""
 TYPICAL_STEPS = 40
+"""Sets the pace of the progress bar."""
 
 
 class Run:
@@ -115,16 +116,17 @@ class Run:
         self.mixture = descent.mixture
         passes = min(max(POLISHED_ROWS // len(self.rows), FEWEST_PASSES), MOST_PASSES)
         outcome = yield from self._assign(self.mixture.fits, self.mixture.counts, passes)
-        for left in range(passes - 1, 0, -1) if self.sampled else ():
-            earlier, fits = outcome, outcome.refitted(1 if count else self.least_rows)
-            if left == passes - 1 and not count:
-                fits |= yield from self._look_again(outcome)
+        least, settled = 1 if count else self.least_rows, not self.sampled
+        fits = outcome.refitted(least)
+        if self.sampled and not count:
+            fits |= yield from self._look_again(outcome)
+        while not settled:
+            earlier, passes = outcome.census.labels, max(passes - 1, 1)
             sizes = [fit.count for fit in fits.values()]
-            outcome = yield from self._assign(
-                fits, np.array([len(self.rows) - sum(sizes), *sizes]), left
-            )
-            if np.mean(outcome.census.labels != earlier.census.labels) < SETTLED_SHARE:
-                break
+            counts = np.array([len(self.rows) - sum(sizes), *sizes])
+            outcome = yield from self._assign(fits, counts, passes)
+            fits, moved = outcome.refitted(least), np.mean(outcome.census.labels != earlier)
+            settled = (passes == 1 or moved < SETTLED_SHARE) and len(fits) == len(outcome.fits)
         return outcome
 
     def _assign(self, fits: dict[int, Fit], counts: Indices, passes_left: int) -> Stage[Outcome]:
@@ -136,8 +138,9 @@ class Run:
             lambda points, _: code.assign(code.costs(points, flats), counts), fits, passes_left
         )
         labels, least = outcome.census.labels, self.mixture.least
-        if self.settings.clusters and (outcome.census.counts[1:] < least).any():
-            # The count is fixed, so a cluster that would starve keeps the rows that it was given.
+        last_word = self.settings.clusters or not self.sampled
+        if last_word and (outcome.census.counts[1:] < least).any():
+            # The search has settled the count, so a cluster that would starve keeps its rows.
             while (starved := np.bincount(labels + 1, minlength=len(ids) + 1)[1:] < least).any():
                 k = int(starved.argmax())
                 labels[self.searched[self.mixture.members(ids[k])]] = k

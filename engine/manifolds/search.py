@@ -32,7 +32,7 @@ class ManifoldClustering(Search[Table, ManifoldResult]):
         "below it is free, so raising it lowers dimensions and merges clusters. "
         "Automatic ε follows the noise.",
     )
-    criterion = param.Selector(
+    criterion: param.Selector[str] = param.Selector(
         objects=list(CRITERIA),
         label="Criterion",
         doc="mdl: the shortest description of the whole table. The others peel clusters off by "
@@ -68,7 +68,7 @@ class ManifoldClustering(Search[Table, ManifoldResult]):
         label="Least size",
         doc="The fewest rows in a cluster. Automatic: 4 under mdl, and 20 under LMCLUS.",
     )
-    scaling = param.Selector(
+    scaling: param.Selector[str] = param.Selector(
         objects=list(SCALINGS),
         label="Scaling",
         doc="range: each column by its range without strays, and coarse ones less, so that units "

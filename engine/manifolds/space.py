@@ -12,17 +12,17 @@ from engine.data import Table
 from engine.errors import InputError
 from engine.manifolds.coding import blur_deviation
 from engine.manifolds.kernels import Floats, Indices
-from engine.manifolds.survey import Survey, first_copies
+from engine.manifolds.survey import SEARCHED, Survey, first_copies
 from engine.manifolds.trials import neighbourhoods
 
 FARTHEST = 1e5
 """Strays are pulled in to this many table widths, where they no longer swamp float64 sums."""
-MAX_SPACE, SPARE_COMPONENTS = 64, 16
+MAX_SPACE, SPARE_COMPONENTS, SUBSPACE_ITERATIONS = 64, 16, 3
 """A wider table is clustered on this many principal components, found with a few to spare."""
 ROWS_AN_AXIS, FEWEST_COMPONENTS, NEVER_NARROWED = 4, 2, 10
 """So is a table of over 10 columns with few rows, which could not pay for origins in them all."""
-MEASURED_CELLS, FEWEST_MEASURED, MOST_MEASURED = 300_000, 300, 3000
-"""Noise and components are measured on this many cells, within these bounds on the rows."""
+MEASURED_CELLS, FEWEST_MEASURED = 200_000, 300
+"""Noise is measured on this many cells of the searched rows, but on no fewer rows."""
 PATCHES, PATCH_POINTS = 64, 24
 """Noise is the spread off a flat through each of these patches of neighbouring points."""
 QUIET_PATCHES = 0.1
@@ -33,7 +33,7 @@ BLUR_A_NOISE = 1 / 7
 """The blur's deviation is this × √D × the noise. With more columns a flat has more variances to
 overfit, and blur is what restrains them."""
 PATCH_DIMENSION, EVENINGS, MOST_EVENED = 4, 2, 3
-"""Columns are evened by their noise off 4-D patches, in two rounds, and by a factor of 3 at most."""
+"""Columns are evened by their noise off 4-D patches, in two rounds, by 3 times at most."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ class Space:
         return scaled * self.scale + self.centre
 
     def tamed(self, scaled: Floats) -> Floats:
-        """With strays pulled in to the table's width, so that none takes a principal axis."""
-        middle, width = np.median(scaled, axis=0), self.widths.max()
+        """Rows in random order with strays pulled in, so that none takes a principal axis."""
+        middle, width = np.median(scaled[:FEWEST_MEASURED], axis=0), self.widths.max()
         return np.clip(scaled, middle - width, middle + width)
 
     def shrunk(self, factors: Floats) -> "Space":
@@ -110,27 +110,34 @@ def prepare(
     table: Table, seen: Survey, scaling: str, prefixes: str | None, epsilon: float | None
 ) -> tuple[Space, float]:
     """The space to cluster in, and ε: as given, or automatic."""
-    count = min(max(MEASURED_CELLS // len(seen.used), FEWEST_MEASURED), MOST_MEASURED)
-    values = table.values[seen.rows[seen.drawn[:count]]]
-    values = values[first_copies(values[:, seen.used])]
+    values = table.values[seen.rows[seen.drawn[:SEARCHED]]]
     if (known := table.memo.get(key := (Space, scaling, prefixes))) is None:
+        measured = values[: max(MEASURED_CELLS // len(seen.used), FEWEST_MEASURED)]
+        measured = measured[first_copies(measured[:, seen.used])]
         groups = column_groups([table.columns[column] for column in seen.used], prefixes)
-        centre, scale = SCALINGS[scaling](seen, groups)
-        # A sample's range falls short of its source's by a gap at each end, or by half a step.
-        ranges = seen.usual_high - seen.usual_low
-        widths = ranges + np.maximum(seen.steps, 2 * ranges / (len(seen.drawn) - 1))
-        space = Space(seen.used, centre, scale, widths / scale)
-        if scaling == ADAPTIVE:
-            space = _even_noise(space, seen, values)
-        else:
-            space = replace(space, widths=_squared_up(space.widths))
-        table.memo.put(
-            key, known := (space, _automatic_epsilon(_narrowed(space, seen, values), seen, values))
-        )
-    space, epsilon = known[0], epsilon or known[1]
+        wide = _scaled_space(seen, scaling, groups, measured)
+        narrow = _narrowed(wide, seen, values)
+        table.memo.put(key, known := (wide, narrow, _automatic_epsilon(narrow, seen, measured)))
+    wide, narrow, automatic = known
+    epsilon = epsilon or automatic
+    # Each level of a yes/no, one-hot or rounded column would be a perfectly thin flat, so such a
+    # column is shrunk until its rounding is within the blur.
+    coarseness = seen.rounding / wide.scale / blur_deviation(epsilon, len(narrow.widths))
+    if scaling == ADAPTIVE and coarseness.max() > 1:
+        return _narrowed(wide.shrunk(np.maximum(coarseness, 1)), seen, values), epsilon
+    return narrow, epsilon
+
+
+def _scaled_space(
+    seen: Survey, scaling: str, groups: NDArray[np.str_], values: NDArray[np.floating]
+) -> Space:
+    centre, scale = SCALINGS[scaling](seen, groups)
+    # A sample's range falls short of its source's by a gap at each end, or by half a step.
+    ranges = seen.usual_high - seen.usual_low
+    widths = (ranges + np.maximum(seen.steps, 2 * ranges / (len(seen.drawn) - 1))) / scale
     if scaling == ADAPTIVE:
-        space = _hide_rounding(space, seen, epsilon)
-    return _narrowed(space, seen, values), epsilon
+        return _even_noise(Space(seen.used, centre, scale, widths), seen, values)
+    return Space(seen.used, centre, scale, _squared_up(widths))
 
 
 def _squared_up(widths: Floats) -> Floats:
@@ -183,33 +190,20 @@ def _even_noise(space: Space, seen: Survey, values: NDArray[np.floating]) -> Spa
     return space.shrunk(factors)
 
 
-def _hide_rounding(space: Space, seen: Survey, epsilon: float) -> Space:
-    """Shrink each coarse column until its rounding is within the blur.
-
-    Otherwise every level of a yes/no, one-hot or rounded column is a perfectly thin flat.
-    """
-    deviation = blur_deviation(epsilon, _working_axes(seen))
-    return space.shrunk(np.maximum(seen.rounding / space.scale / deviation, 1))
-
-
-def _working_axes(seen: Survey) -> int:
-    affordable = max(len(seen.rows) // ROWS_AN_AXIS, FEWEST_COMPONENTS)
-    return min(
-        len(seen.used), MAX_SPACE, affordable if len(seen.used) > NEVER_NARROWED else MAX_SPACE
-    )
-
-
 def _narrowed(space: Space, seen: Survey, values: NDArray[np.floating]) -> Space:
-    """The space on the leading principal components of these rows, if it is too wide as it is."""
-    count = _working_axes(seen)
-    if count == len(space.used):
+    """The space on the leading principal components of these rows, if it is too wide as it is.
+
+    They must be all the searched rows, because noise looks larger in the rows that set the axes.
+    """
+    count = min(MAX_SPACE, max(len(seen.rows) // ROWS_AN_AXIS, FEWEST_COMPONENTS))
+    if len(space.used) <= max(count, NEVER_NARROWED):
         return space
     points = space.tamed(space.scaled(values))
     points -= points.mean(0)
-    sketch = points[: count + SPARE_COMPONENTS].T  # Subspace iteration from some of the rows.
-    for _ in range(2):
-        sketch = np.linalg.qr(points.T @ (points @ sketch))[0]
-    along = points @ sketch
+    along = np.random.default_rng(0).normal(size=(len(points), count + SPARE_COMPONENTS))
+    for _ in range(SUBSPACE_ITERATIONS):
+        sketch = np.linalg.qr(points.T @ along)[0]
+        along = points @ sketch
     turn = np.linalg.eigh(along.T @ along)[1][:, ::-1][:, :count]
     widths = _squared_up(np.ptp(along @ turn, axis=0))
     return replace(space, components=(sketch @ turn).T.copy(), widths=widths)

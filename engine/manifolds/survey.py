@@ -13,9 +13,12 @@ from engine.parallel import each, spans
 
 LARGEST = 1e150
 """Beyond this a square overflows, so a cell counts as empty."""
-SURVEY_CELLS, SURVEY_ROWS = 500_000, 4000
-"""Ranges are measured on this many cells, but on no fewer rows."""
+SEARCHED = 4000
+"""Rows in the default search's sample: enough for 50 clusters, and a fraction of a second."""
+SURVEY_CELLS = 500_000
+"""Ranges are measured on this many cells, but on no fewer rows than are searched."""
 FEW_LEVELS, MANY_LEVELS = 4, 20
+"""A column that plots as a few separate stripes, and one that plots as a continuum."""
 CORE_SHARE, STRAY_REACH = 0.05, 3
 """A stray lies more than 3 times the span of a column's central 90% outside that span."""
 
@@ -74,7 +77,7 @@ def _survey(table: Table) -> Survey:
     if min(table.values.shape) == 0:
         raise InputError(f"The table has {table.describe()}. Give rows with numeric columns.")
     used, rows, remarks = _complete_part(table)
-    wanted = max(SURVEY_CELLS // len(used), SURVEY_ROWS)
+    wanted = max(SURVEY_CELLS // len(used), SEARCHED)
     drawn = np.random.default_rng(0).choice(len(rows), min(wanted, len(rows)), replace=False)
     ordered = np.sort(table.values[rows[drawn]].T[used].astype(float, order="C"))
     low, high = ordered[:, 0], ordered[:, -1]

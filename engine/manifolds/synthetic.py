@@ -19,6 +19,7 @@ SHAPES = {
 }
 """The dimensions that the clusters take in turn, as far as the columns allow."""
 BALL_RADIUS = 0.08
+"""A ball's standard deviation: small beside the default separation."""
 LINE_TILT = 0.35
 """Radians between the line of the paper's first figure and the normal of its planes."""
 
@@ -53,12 +54,15 @@ class PlantedFlats(Settings):
         softbounds=(0, 2),
         step=0.02,
         label="Separation",
-        doc="The distance between the first two flats, which are parallel. The others lie about as far from the middle.",
+        doc="The distance between the first two flats, which are parallel. "
+        "The others lie about as far from the middle.",
     )
     columns = param.Integer(
         3, bounds=(2, 64), softbounds=(2, 24), label="Columns", doc="The dimension of the space."
     )
-    shapes = param.Selector(objects=list(SHAPES), label="Shapes", doc="Which flats are planted.")
+    shapes: param.Selector[str] = param.Selector(
+        objects=list(SHAPES), label="Shapes", doc="Which flats are planted."
+    )
     outliers = param.Number(
         0.0,
         bounds=(0, 0.9),
@@ -93,8 +97,8 @@ class PlantedFlats(Settings):
                 values[rows] += origin + rng.uniform(-1, 1, (len(rows), len(basis))) @ basis
             else:
                 values[rows] += rng.normal(origin, BALL_RADIUS, (len(rows), self.columns))
-        box = (values.min(0), values.max(0)) if planted else (-1, 1)
-        values[truth < 0] = rng.uniform(*box, (self.size - planted, self.columns))
+        low, high = (values.min(0), values.max(0)) if planted else (-1, 1)
+        values[truth < 0] = rng.uniform(low, high, (self.size - planted, self.columns))
         names = (
             "xyz"[: self.columns]
             if self.columns <= 3
@@ -109,7 +113,7 @@ class PlantedFlats(Settings):
         )
 
     def _flats(self, rng: np.random.Generator) -> list[tuple[Floats, Floats]]:
-        """Origins and bases: two parallel flats, a third that pierces both, and any others at random."""
+        """Origins and bases: two parallel flats, one that pierces both, and others at random."""
         frame = _rotation(self.columns, rng)
         normal, flats = frame[-1], []
         for label, dimension in enumerate(self.dimensions):

@@ -21,6 +21,7 @@ FINALISTS, SAME_SIDE = 3, 0.1
 CROSS_CUTS, CROSS_AXES = 2, 8
 """Cuts across a cluster that are priced, of those along this many leading axes."""
 CONTRAST_ROUNDS = 16
+"""Of power iteration. A real contrast about doubles its share each round."""
 DEGENERATE = 1e-9
 """A drawn point this close to the span of the earlier ones, relatively, adds no direction."""
 
@@ -67,7 +68,12 @@ def ranked_histograms(values: Floats, least: Indices) -> Iterator[tuple[int, His
     for t in np.argsort(-goodness, kind="stable").tolist():
         edges = lows[t] + widths[t] * np.arange(bins + 1)
         threshold = lows[t] + widths[t] * cuts[t] if goodness[t] > 0 else np.median(values[t])
-        yield t, Histogram(edges, counts[t].copy(), curves[t].copy(), float(threshold), goodness[t])
+        yield (
+            t,
+            Histogram(
+                edges, counts[t].copy(), curves[t].copy(), float(threshold), float(goodness[t])
+            ),
+        )
 
 
 def ranked_trials(points: Floats, origins: Arrays, bases: Arrays, least: int) -> Iterator[Trial]:
