@@ -1,6 +1,6 @@
 """From seeds to the next candidate motif (steps 6 and 7 of the paper's algorithm)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,23 +50,35 @@ class Candidates:
         self._waiting.sort(key=explained)
         if self._waiting and not explained(self._waiting[0]):
             self._pool = [entry for entry in self._pool if not explained(entry[0])]
-        wanted = max(size // 3, size - len(self._pool))
+        wanted = max(size // 6, size - len(self._pool))
         fresh, self._waiting = self._waiting[:wanted], self._waiting[wanted:]
         jobs = [(seed, next(self._names)) for seed in fresh]
         self._pool += zip(fresh, each(lambda job: _seed_member(*job, track), jobs), strict=True)
 
-    def propose(self, mixture: Mixture) -> Mixture | None:
-        """The mixture with the best remaining seed added last, or `None` when none remains."""
+    def _polish(self, mixture: Mixture, member: Member) -> Mixture:
+        return mixture.plus(member) if member.model is not member.seed else polish(mixture, member)
+
+    def propose(self, mixture: Mixture, merit: Callable[[Mixture], float]) -> Mixture | None:
+        """The mixture with the best remaining seed added last, or `None` when none remains.
+
+        The finalists are the models that add most likelihood, and the one that adds most for each
+        of its occurrences, since a rare, sharp motif would otherwise lose to any common blur.
+        """
         self._refill(mixture)
         if not self._pool:
             return None
-        worths = each(lambda entry: mixture.plus(entry[1]).worth, self._pool)
-        ranked = [self._pool[index] for index in np.argsort(worths, kind="stable")[::-1]]
-        finalists, self._pool = (
-            ranked[: self._effort.finalists],
-            ranked[self._effort.finalists : self._effort.pool],
-        )
-        trials = each(lambda entry: polish(mixture, entry[1]), finalists)
-        return shorten(
-            max(trials, key=lambda trial: (not trial.members[-1].model.still, trial.worth))
-        )
+        trials = [mixture.plus(member) for _, member in self._pool]
+        worths = np.array([trial.worth - mixture.worth for trial in trials])
+        ranked = np.argsort(-worths, kind="stable").tolist()
+        sharpness = worths / np.maximum([np.sum(t.labels == len(mixture)) for t in trials], 2)
+        finalists = ranked[: self._effort.finalists - 1]
+        finalists += [i for i in np.argsort(-sharpness).tolist() if i not in finalists][:1]
+        trials = each(lambda index: self._polish(mixture, self._pool[index][1]), finalists)
+        best = int(np.argmax(each(merit, trials)))
+        for index, trial in zip(finalists, trials, strict=True):
+            self._pool[index] = self._pool[index][0], trial.members[-1]
+        # A runner-up stays, re-estimated, if it might yet be taken.
+        spent = {i for i, trial in zip(finalists, trials, strict=True) if merit(trial) <= 0}
+        staying = [index for index in ranked if index not in spent | {finalists[best]}]
+        self._pool = [self._pool[index] for index in staying[: self._effort.pool]]
+        return shorten(trials[best])

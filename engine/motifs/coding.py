@@ -109,6 +109,16 @@ def _straighten(times: Doubles, spacing: int) -> tuple[Doubles, float]:
     return at_knots @ weights, float(-counts @ np.log(counts / counts.sum()))
 
 
+def _placing(spans: Integers, frames: int) -> float:
+    """The nats that say where occurrences lie: anywhere, or else each a steady gap from the last."""
+    anywhere = len(spans) * (np.log(frames / max(len(spans), 1)) + 1)
+    if len(spans) < 3:
+        return anywhere
+    gaps = np.sort(spans[1:, 0] - spans[:-1, 1])
+    departure = np.abs(gaps - gaps[len(gaps) // 2]).mean()
+    return min(anywhere, 2 * np.log(frames) + len(gaps) * np.log(1 + 2 * np.e * departure))
+
+
 @dataclass(frozen=True)
 class Saving:
     """What one motif does to the description length, in bits."""
@@ -147,7 +157,7 @@ class Code:
     def saving(self, spans: Integers, times: Doubles, channels: Integers) -> Saving:
         """What a motif saves on its channels, from its (start, end) spans and its states' times."""
         count, width = len(spans), self.errors.shape[1]
-        stated = count * (np.log(len(self.errors) / max(count, 1)) + 1) + width * np.log(2)
+        stated = _placing(spans, len(self.errors)) + width * np.log(2)
         if count < 2:
             return Saving(BITS * stated, 0.0)
         frames = frames_of(spans[1:])

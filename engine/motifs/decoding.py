@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.motifs.arrays import Doubles, Floats, Integers
-from engine.motifs.lanes import WIDTH, least, load, spread, store, where_less
+from engine.motifs.lanes import WIDTH, any_less, least, load, spread, store, where_less
 from engine.parallel import kernel
 
 TILE = 256
@@ -35,6 +35,8 @@ class Chain(NamedTuple):
     """The cost of NEXT, HOLD and SKIP."""
     ceiling: float
     """The most that one frame can cost, so that a spike does not lose an occurrence."""
+    beam: float
+    """A tile is given up once every path in it has lost this much to the background."""
 
 
 class Profile(NamedTuple):
@@ -48,61 +50,81 @@ class Profile(NamedTuple):
 
 
 @kernel
+def _emit(chain: Chain, state: int, features: Floats, tile: int, base: Floats, out: Floats) -> None:
+    """out[WIDTH + t] = base[t] + the cost of frame `tile + t` in a state, up to the ceiling."""
+    used, count = chain.features, features.shape[1]
+    constant, cap = spread(chain.constants[state]), spread(chain.ceiling)
+    for t in range(0, TILE, 2 * WIDTH):
+        left, right = load(base, t) + constant, load(base, t + WIDTH) + constant
+        for f in range(len(used)):
+            scale, shift = spread(chain.scales[state, f]), spread(chain.shifts[state, f])
+            at = used[f] * count + tile + t
+            first = load(features, at) * scale - shift
+            second = load(features, at + WIDTH) * scale - shift
+            left, right = left + first * first, right + second * second
+        store(out, WIDTH + t, least(left, cap) + load(base, TILE + t))
+        store(out, 2 * WIDTH + t, least(right, cap) + load(base, TILE + t + WIDTH))
+
+
+@kernel
 def viterbi(chain: Chain, features: Floats, background: Floats, gaps: Floats, out: Profile) -> None:
     """Fill in a profile. `features` and `background` are (features, frames); `gaps` is 0 or inf.
 
     With e(s, t) the cost of frame t in state s, V(s, t) = e(s, t) + the least of
     V(s-1, t-1) + NEXT,  V(s-1, t-2) + e(s, t-1) + HOLD  and  V(s-2, t-1) + SKIP.
     """
-    used, scales, shifts, constants, moves, ceiling = chain
-    states, count = len(constants), len(gaps)
+    states, count, moves = len(chain.constants), len(gaps), chain.moves
     # Each row holds a tile after the last WIDTH frames of the tile before; row 1 is the entry.
     totals = np.empty((states + 2) * _ROW, np.float32)
-    lengths, emitted, base = totals.copy(), totals.copy(), np.empty(TILE, np.float32)
+    lengths, emitted = np.empty(len(totals), np.float32), np.empty(len(totals), np.float32)
+    base = np.empty(2 * TILE, np.float32)
+    far, zero, one, two = spread(np.inf), spread(0.0), spread(1.0), spread(2.0)
     for at in range(0, len(totals), WIDTH):
-        store(totals, at, spread(0.0 if _ROW <= at < 2 * _ROW else np.inf))
-        store(lengths, at, spread(0.0))
-        store(emitted, at, spread(np.inf))
-    one, two, cap = spread(1.0), spread(2.0), spread(ceiling)
+        store(totals, at, zero if _ROW <= at < 2 * _ROW else far)
+        store(lengths, at, zero)
+        store(emitted, at, far)
     step, hold, skip = spread(moves[NEXT]), spread(moves[HOLD]), spread(moves[SKIP])
+    beam, deepest = spread(chain.beam), 0
     for tile in range(0, count, TILE):
         for t in range(0, TILE, WIDTH):
-            total = spread(0.0)
-            for feature in used:
+            total = zero
+            for feature in chain.features:
                 total = total - load(background, feature * count + tile + t)
             store(base, t, total)
+            store(base, TILE + t, load(gaps, tile + t))
+        arriving, deepest, lost = deepest, 0, 0
         for state in range(states):
-            row = (state + 2) * _ROW + WIDTH
-            store(totals, row - WIDTH, load(totals, row + TILE - WIDTH))
-            store(lengths, row - WIDTH, load(lengths, row + TILE - WIDTH))
-            store(emitted, row - WIDTH, load(emitted, row + TILE - WIDTH))
-            constant = spread(constants[state])
-            for t in range(0, TILE, 2 * WIDTH):
-                left, right = load(base, t) + constant, load(base, t + WIDTH) + constant
-                for f in range(len(used)):
-                    scale, shift = spread(scales[state, f]), spread(shifts[state, f])
-                    at = used[f] * count + tile + t
-                    first = load(features, at) * scale - shift
-                    second = load(features, at + WIDTH) * scale - shift
-                    left, right = left + first * first, right + second * second
-                store(emitted, row + t, least(left, cap) + load(gaps, tile + t))
-                store(emitted, row + t + WIDTH, least(right, cap) + load(gaps, tile + t + WIDTH))
+            row = (state + 2) * _ROW
+            store(totals, row, load(totals, row + TILE))
+            store(lengths, row, load(lengths, row + TILE))
+            store(emitted, row, load(emitted, row + TILE))
+            if lost >= 2 and state > arriving + 2:
+                store(totals, row + TILE, far)
+                lost = states
+                continue
+            _emit(chain, state, features, tile, base, emitted[row:])
+            lowest = far
             for t in range(0, TILE, WIDTH):
-                at, above = row + t, row + t - _ROW
+                at = row + WIDTH + t
+                above = at - _ROW
                 best = load(totals, above - 1) + step
                 held = load(totals, above - 2) + load(emitted, at - 1) + hold
                 skipped = load(totals, above - _ROW - 1) + skip
                 length = load(lengths, above - 1)
                 length = where_less(held, best, load(lengths, above - 2) + one, length)
-                move = where_less(held, best, one, spread(0.0))
-                best = least(held, best)
+                move, best = where_less(held, best, one, zero), least(held, best)
                 length = where_less(skipped, best, load(lengths, above - _ROW - 1), length)
                 store(out.moves, state * count + tile + t, where_less(skipped, best, two, move))
-                store(totals, at, least(skipped, best) + load(emitted, at))
+                best = least(skipped, best) + load(emitted, at)
+                store(totals, at, best)
                 store(lengths, at, length + one)
+                lowest = least(lowest, best)
+            lost = 0 if any_less(lowest, beam) else lost + 1
+            deepest = state if any_less(load(totals, row + TILE), beam) else deepest
+        last = (states + 1) * _ROW + WIDTH
         for t in range(0, TILE, WIDTH):
-            store(out.costs, tile + t, load(totals, (states + 1) * _ROW + WIDTH + t))
-            store(out.lengths, tile + t, load(lengths, (states + 1) * _ROW + WIDTH + t))
+            store(out.costs, tile + t, far if lost == states else load(totals, last + t))
+            store(out.lengths, tile + t, load(lengths, last + t))
 
 
 @kernel

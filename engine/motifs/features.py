@@ -16,7 +16,8 @@ from engine.motifs.timeline import BREAK, Ranges, Source, sample
 
 FLOOR = 0.04
 """Added to every variance of a standardised feature: differences smaller than this do not count."""
-BFLOOR = 0.02
+_REGIME_FLOOR = FLOOR / 2
+"""Lower, so that no motif can describe rest better than the background does."""
 REGIMES = 6
 """Enough for rest and a few postures; many more would begin to learn the motifs themselves."""
 _WINDOWS_A_REGIME = 10
@@ -70,7 +71,7 @@ class Regimes:
         for _ in range(8):
             members = (labels == np.unique(labels)[:, None]).astype(float)
             means, squares = np.hsplit(members @ exact / members.sum(1)[:, None], 2)
-            regimes = cls(means, squares - means**2 + BFLOOR)
+            regimes = cls(means, squares - means**2 + _REGIME_FLOOR)
             labels = regimes.labels(moments)[live]
         return regimes
 
@@ -87,7 +88,7 @@ class Regimes:
 
     @property
     def resting(self) -> Flags:
-        squares = self.variances - BFLOOR + self.means**2
+        squares = self.variances - _REGIME_FLOOR + self.means**2
         return squares[:, squares.shape[1] // 2 :].mean(1) < _REST
 
 

@@ -16,6 +16,7 @@ from engine.motifs.candidates import Candidates, Effort
 from engine.motifs.coding import BITS, Code, Saving
 from engine.motifs.features import Track
 from engine.motifs.mixture import Member, Mixture, settle
+from engine.motifs.models import Model
 from engine.motifs.seeds import Seed, channel_seeds
 from engine.parallel import each, spans
 
@@ -28,7 +29,7 @@ others would explain its occurrences nearly as well."""
 _PRICE_ALIKE, _PRICE_UNLIKE = 1.5, 0.3
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
 two ways of saying one word pay for a model each, so look-alikes have to pay much more."""
-_OVERLAPPING = 1.6
+_OVERLAPPING = 1.3
 """Look-alikes may merge when their means differ by less than this many times their scatter."""
 _SLIGHT = 0.25
 """A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
@@ -69,7 +70,7 @@ class Learner:
         self.refused: list[Refusal] = []
         """The candidates turned down since the last one was taken."""
         self._seeds, self._effort, self._names = seeds, effort, iter(range(2**62))
-        self._savings: dict[tuple[bytes, bytes], Saving] = {}
+        self._savings: dict[tuple[Model, bytes], Saving] = {}
 
     def fork(self) -> "Learner":
         """A learner that carries on from here, and leaves this one as it is."""
@@ -78,19 +79,21 @@ class Learner:
         return other
 
     def saving(self, mixture: Mixture, index: int) -> Saving:
-        times, channels = mixture.times_of(index), mixture.members[index].model.channels
-        key = times.tobytes(), channels.tobytes()
-        if key not in self._savings:
+        if (key := mixture.key_of(index)) not in self._savings:
+            times, channels = mixture.times_of(index), mixture.members[index].model.channels
             self._savings[key] = self.code.saving(mixture.spans_of(index), times, channels)
         return self._savings[key]
 
     def savings(self, mixture: Mixture) -> list[Saving]:
-        return each(partial(self.saving, mixture), range(len(mixture)))
+        return [self.saving(mixture, index) for index in range(len(mixture))]
 
     def _gain(self, trial: Mixture) -> float:
         """The bits by which a trial shortens the present description."""
         after, before = (sum(s.net for s in self.savings(m)) for m in (trial, self.mixture))
         return after - before
+
+    def _merit(self, trial: Mixture) -> float:
+        return -np.inf if trial.members[-1].model.still else self._gain(trial)
 
     def _judge(self, kind: str, trial: Mixture, kept: bool, reason: str = "") -> Move:
         """Take up a trial or leave it."""
@@ -109,10 +112,10 @@ class Learner:
         """The whole search under the description length."""
         yield from self.add(self._seeds)
         yield from self._add_by_channel(k)
-        for reshape in self._cut, self._split, self._merge, self._join, self._stretch:
+        for reshape in self._cut, self._merge, self._split, self._join:
             yield from reshape()
         if len(self.mixture):
-            self.mixture = settle(self.mixture, 2)
+            self.mixture = settle(self.mixture)
             yield Move("refit", None)
         yield from self._weed()
 
@@ -131,7 +134,7 @@ class Learner:
         """Add motifs while they shorten the description (step 8)."""
         candidates, failures = Candidates(seeds, self._names, self._effort), 0
         while failures < _PATIENCE and (last := len(self.mixture)) < MAX_MOTIFS - 1:
-            if (trial := candidates.propose(self.mixture)) is None:
+            if (trial := candidates.propose(self.mixture, self._merit)) is None:
                 return
             trial = self._unblurred(trial)
             if reason := self._objection(trial):
@@ -144,9 +147,9 @@ class Learner:
                 else:
                     yield Move("seed", False)
             else:
-                self.refused = []
-                yield self._judge("motif", settle(trial), True)
-                yield from self._prune()
+                before, self.refused = self.mixture, []
+                yield self._judge("motif", settle(trial, since=before), True)
+                yield from self._prune(before)
             failures = 0 if len(self.mixture) > last else failures + 1
 
     def _unblurred(self, trial: Mixture) -> Mixture:
@@ -156,7 +159,7 @@ class Learner:
             return trial
         if (parted := moves.split(trial, last, next(self._names))) is None:
             return trial
-        halves = settle(parted[0], 2, first=last)
+        halves = settle(parted[0], 2, since=self.mixture)
         return halves if len(halves) > last and self._gain(halves) > 0 else trial
 
     def _add_by_channel(self, k: int) -> Iterator[Move]:
@@ -176,15 +179,15 @@ class Learner:
             yield Move("channels", None, reason=f"{stop} of {len(channels)}")
         yield from self.add(sorted(seeds, key=lambda seed: -seed.score))
 
-    def _prune(self) -> Iterator[Move]:
+    def _prune(self, before: Mixture) -> Iterator[Move]:
         """Delete the motifs that later ones have made redundant."""
         while len(mixture := self.mixture) > 1:
-            shares = each(mixture.own_share, range(len(mixture)))
-            index = int(np.argmin(shares))
+            shares = {index: mixture.own_share(index) for index in mixture.disturbed(before)}
+            index = min(shares, key=shares.__getitem__, default=0)
             # Re-estimation lets the others take over more, but never this much more.
-            if shares[index] > _DISTINCT + 0.25:
+            if shares.get(index, 1) > _DISTINCT + 0.25:
                 return
-            rest = settle(mixture.without(index), 2)
+            rest = settle(mixture.without(index), 2, since=mixture)
             if mixture.gain - rest.gain > _DISTINCT * mixture.gain_of(index):
                 return
             self.mixture = rest
@@ -197,7 +200,7 @@ class Learner:
             if trial is None or len(trial) > MAX_MOTIFS:
                 continue
             if -self._gain(trial) < _SLIGHT * self.saving(self.mixture, index).net:
-                yield self._judge("cut", settle(trial, first=len(trial) - 2), True)
+                yield self._judge("cut", settle(trial, since=self.mixture), True)
 
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
@@ -216,14 +219,14 @@ class Learner:
             trial, contrast = parted
             if min(trial.own_share(last - 1), trial.own_share(last)) < _DISTINCT:
                 continue
-            if len(trial := settle(trial, first=last - 1)) > last:
+            if len(trial := settle(trial, since=self.mixture)) > last:
                 kept = self._gain(trial) > self._price(member, contrast)
                 queue += trial.members[-2:] if kept else ()
                 yield self._judge("split", trial, kept)
 
     def _merge(self) -> Iterator[Move]:
         """Merge each motif, the rarest first, into a look-alike, unless telling them apart pays."""
-        rarest = np.argsort(np.bincount(self.mixture.labels, minlength=len(self.mixture)))
+        rarest = np.argsort(self.mixture.counts)
         for index in self._each_member([self.mixture.members[i] for i in rarest]):
             mixture = self.mixture
             if (nearest := moves.closest(mixture, index)) is None:
@@ -253,22 +256,12 @@ class Learner:
             else:
                 return
 
-    def _stretch(self) -> Iterator[Move]:
-        """Lengthen each motif that the window has kept too short."""
-        queue = list(self.mixture.members)
-        for index in self._each_member(queue):
-            trial = moves.stretch(self.mixture, index)
-            grown = len(trial.members[-1].model) / len(self.mixture.members[index].model)
-            if grown > 1 + _SLIGHT and self._lengthens(trial, _STRETCH):
-                queue.append(trial.members[-1])
-                yield self._judge("stretch", trial, True)
-
     def _weed(self) -> Iterator[Move]:
         """Delete the motifs that have ceased to pay, or to be shapes."""
         while len(mixture := self.mixture):
             models = [member.model for member in mixture.members]
             nets = np.array([saving.net for saving in self.savings(mixture)])
-            repeats = np.maximum(np.bincount(mixture.labels, minlength=len(mixture)) - 1, 1)
+            repeats = np.maximum(mixture.counts - 1, 1)
             cells = repeats * [len(model) * len(model.channels) for model in models]
             margins = nets / cells - _FAINT * max(nets.sum() / cells.sum(), 0)
             margins[[model.still for model in models]] = -np.inf
@@ -292,7 +285,7 @@ class Learner:
             yield from self.drop([int(np.argmax(worths))])
         candidates, failures = Candidates(self._seeds, self._names, self._effort), 0
         while len(self.mixture) < wanted and failures < 3 * _PATIENCE:
-            if (trial := candidates.propose(self.mixture)) is None:
+            if (trial := candidates.propose(self.mixture, self._merit)) is None:
                 return
             if len(trial := settle(trial)) > len(self.mixture):
                 self.refused, failures = [], 0
@@ -300,6 +293,3 @@ class Learner:
             else:
                 failures += 1
                 yield Move("seed", False)
-
-
-_STRETCH = 0.25

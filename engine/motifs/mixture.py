@@ -17,7 +17,9 @@ _GOOD, _TYPICAL = 0.95, 0.5
 until it fitted several motifs."""
 _POLISHES = 6
 """The most re-estimations of a candidate; each lets it grow or slide by a part of its length."""
-_CONVERGED = 0.01
+_CONVERGED = 0.02
+"""The share of its worth that a re-estimation must add, for another to be tried."""
+_DISTURBED = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +73,32 @@ class Mixture:
     def without(self, *indices: int) -> "Mixture":
         return Mixture(self.track, [m for i, m in enumerate(self.members) if i not in indices])
 
+    @cached_property
+    def _spans(self) -> list[Integers]:
+        order = np.argsort(self.labels, kind="stable")
+        return np.split(self.spans[order], np.cumsum(self.counts)[:-1])
+
+    @cached_property
+    def counts(self) -> Integers:
+        """How often each member occurs."""
+        return np.bincount(self.labels, minlength=len(self))
+
     def spans_of(self, index: int) -> Integers:
-        return self.spans[self.labels == index]
+        return self._spans[index]
+
+    def key_of(self, index: int) -> tuple[Model, bytes]:
+        """Equal wherever one model has the same occurrences."""
+        return self.members[index].model, self.spans_of(index).tobytes()
+
+    def disturbed(self, before: "Mixture") -> list[int]:
+        """The members that are new, or that have lost or gained a fair part of their frames."""
+        covered = {m: np.diff(before.spans_of(i)).sum() for i, m in enumerate(before.members)}
+        return [
+            index
+            for index, member in enumerate(self.members)
+            if abs(np.diff(self.spans_of(index)).sum() - covered.get(member, 0))
+            >= _DISTURBED * covered.get(member, 0)
+        ]
 
     def times_of(self, index: int) -> Doubles:
         return self.members[index].matches.times(self.spans_of(index)[:, 1])
@@ -116,11 +142,18 @@ class Mixture:
         return self.members[index].becoming(model, self.track)
 
 
-def settle(mixture: Mixture, rounds: int = 1, first: int = 0) -> Mixture:
-    """Re-estimate the members from `first` on (Viterbi training), dropping any that occur once."""
+def settle(mixture: Mixture, rounds: int = 1, since: Mixture | None = None) -> Mixture:
+    """Re-estimate the members (Viterbi training), dropping any that occurs only once.
+
+    Given the mixture that this one came from, leave alone those that the change did not disturb.
+    """
+    changing = range(len(mixture)) if since is None else mixture.disturbed(since)
+    names = {mixture.members[index].name for index in changing}
     for _ in range(rounds):
-        refitted = each(mixture.refitted, range(first, len(mixture)))
-        mixture = Mixture(mixture.track, [*mixture.members[:first], *filter(None, refitted)])
+        indices = [index for index, member in enumerate(mixture.members) if member.name in names]
+        refitted = dict(zip(indices, each(mixture.refitted, indices), strict=True))
+        members = (refitted.get(index, member) for index, member in enumerate(mixture.members))
+        mixture = Mixture(mixture.track, [member for member in members if member])
     return mixture
 
 
@@ -135,6 +168,6 @@ def polish(others: Mixture, member: Member) -> Mixture:
         # A seed's own worth is inflated, as its windows were picked for being alike.
         if rise > 0 or turn == 0:
             best = latest
-        if turn > 1 and rise < _CONVERGED * abs(best.worth - others.worth):
+        if turn > 0 and rise < _CONVERGED * abs(best.worth - others.worth):
             break
     return best

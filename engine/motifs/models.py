@@ -1,6 +1,7 @@
 """One motif's hidden Markov model: built from a seed, matched to a track, and re-estimated."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,22 +11,25 @@ from engine.motifs.features import FLOOR, Track
 
 _MOVES = (0.2, 2.0, 2.0)
 """Nats for a state to last one frame, two or none: about 80%, 10% and 10%."""
-_CEILING = 1.0
-"""The most that a frame can lose to the background, in nats a feature."""
+_CEILING, _CEILING_BASE = 1.0, 4.0
+"""The most that a frame can lose to the background: nats a feature, and nats besides."""
+_BEAM = 4
+"""Paths are given up once they have lost as much as this many of the worst frames."""
 _PRIOR = 10
 """A state's variance is shrunk towards the motif's as if by this many occurrences."""
 _GROWTH = 0.4
 """The share of its length by which a model may grow at each end in one re-estimation."""
-_TOLL = 0.55
-_CAP = 0.9
-_ACT = 1.0
-_STILL = 0.1
+_STATE = 0.3
+"""The nats that passing through a state costs an occurrence, on average."""
+_QUORUM = 0.6
+"""A state is no part of a motif unless this share of its occurrences have room for it."""
+_TOLL, _MOST_TOLL = 0.55, 0.9
 """At one window's length, an end state must gain this share of the median state's gain. The share
-rises in proportion to the length, which keeps a motif from swallowing the pause that follows it."""
-SHORTEST, LONGEST = 0.5, 3.0
+rises with the squared length, which keeps a motif from swallowing whatever tends to follow it."""
+SHORTEST, _LONGEST = 0.5, 3.0
 """The limits of a model's length, in windows."""
-_PARAMETER = 1.0
-_INFLATE = 1.0
+_STILL = 0.1
+"""A shape's means vary over time by at least this share of its states' variance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,7 @@ class Model:
         """Whether its states hardly differ, so that it describes a condition and not a shape."""
         return bool(self.means.var(0).sum() < _STILL * self.variances.mean(0).sum())
 
-    @property
+    @cached_property
     def cost(self) -> float:
         """The nats that stating its means costs."""
         return float(_stating(self.support, self.means, self.variances).sum())
@@ -58,7 +62,7 @@ class Model:
 
 def _stating(support: Doubles | int, means: Doubles, variances: Doubles) -> Doubles:
     """The Occam factor of each mean: its prior's width over its posterior's, and its size."""
-    return _PARAMETER * (np.log1p(support / variances) + means**2 / (1 + means**2)) / 2
+    return (np.log1p(support / variances) + means**2 / (1 + means**2)) / 2
 
 
 def features_of(channels: Integers, track: Track) -> Integers:
@@ -70,19 +74,21 @@ class Matches:
 
     def __init__(self, model: Model, track: Track) -> None:
         count, scales = len(track.tiles[2]), np.sqrt(0.5 / model.variances)
+        ceiling = _CEILING * model.means.shape[1] + _CEILING_BASE
         chain = Chain(
             features_of(model.channels, track),
             np.ascontiguousarray(scales, np.float32),
             np.ascontiguousarray(scales * model.means, np.float32),
             (np.log(model.variances).sum(1) / 2).astype(np.float32),
             np.array(_MOVES, np.float32),
-            _CEILING * model.means.shape[1] + 4,
+            ceiling,
+            _BEAM * ceiling,
         )
         costs, lengths = np.empty((2, count), np.float32)
         self._profile = Profile(costs, lengths, np.empty((len(model), count), np.int8))
         viterbi(chain, *track.tiles, self._profile)
         lasts = np.flatnonzero(costs < -model.entry)
-        self.model = model
+        self.model, self._beam = model, chain.beam
         self.gains = -model.entry - costs[lasts].astype(float)
         self.spans = np.column_stack([lasts + 1 - lengths[lasts].astype(int), lasts + 1])
 
@@ -93,11 +99,11 @@ class Matches:
         return times
 
     def best_ends(self, ends: Integers, reach: int) -> Integers:
-        """The end of the cheapest path within `reach` of each of `ends`, where there is a path."""
+        """The end of the cheapest path within `reach` of each of `ends`, where one is in the beam."""
         costs = self._profile.costs
         lasts = np.clip(ends[:, None] - 1 + np.arange(-reach, reach + 1), 0, len(costs) - 1)
         best = lasts[np.arange(len(ends)), costs[lasts].argmin(1)]
-        return best[np.isfinite(costs[best])] + 1
+        return best[costs[best] < self._beam] + 1
 
 
 class _Moments:
@@ -114,11 +120,13 @@ class _Moments:
         scatter = np.maximum(squares - totals * self.means, 0)
         pooled = scatter[core].sum(0) / max((counts[core] - 1).sum(), 1)
         shrunk = (scatter + _PRIOR * pooled) / (counts - 1 + _PRIOR)
-        self.variances = _INFLATE * shrunk * (1 + 1 / counts) + FLOOR
+        self.variances = shrunk * (1 + 1 / counts) + FLOOR
         fit = (scatter / self.variances + counts * np.log(self.variances)) / 2
         gains = background - fit - _stating(counts, self.means, self.variances)
         self.activity = (squares / counts)[:, track.channels :]
+        """(states, channels): the mean square slope."""
         self.gains = gains[:, : track.channels] + gains[:, track.channels :]
+        """(states, channels): the mean square slope."""
         """(states, channels): the nats saved over the background, net of stating the means."""
 
     def carriers(self, states: slice) -> Integers:
@@ -171,9 +179,9 @@ def _best_states(gains: Doubles, toll: float, shortest: int, window: int) -> sli
     """The run of states with the greatest gain, less a toll that grows with the squared length."""
     totals, edges = np.concatenate([[0], np.cumsum(gains)]), np.arange(len(gains) + 1)
     lengths = edges - edges[:, None]
-    tolls = toll * np.cumsum(np.minimum(_TOLL * (edges / window) ** 2, _CAP))
+    tolls = toll * np.cumsum(np.minimum(_TOLL * (edges / window) ** 2, _MOST_TOLL))
     worth = totals - totals[:, None] - tolls[np.abs(lengths)]
-    worth[(lengths < shortest) | (lengths > LONGEST * window)] = -np.inf
+    worth[(lengths < shortest) | (lengths > _LONGEST * window)] = -np.inf
     return slice(*divmod(int(worth.argmax()), len(edges)))
 
 
@@ -181,6 +189,7 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     """Estimate a model from aligned occurrences in order, and choose its ends and channels afresh.
 
     `rivals` is what the other motifs gain at each frame, which a state must beat to take it.
+    `scale` is the length that the ends are drawn towards.
     """
     support, length = frames.shape
     reach = max(2, int(_GROWTH * length))
@@ -188,13 +197,13 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     moments = _Moments(track, frames, core)
     channels = moments.carriers(core)
     gains = moments.gains[:, channels].sum(1)
+    # A state that moves less than the median one counts for less, so that ends avoid pauses.
     blur = np.hanning(2 * (length // 12) + 5)[1:-1]
     activity = np.convolve(moments.activity[:, channels].sum(1), blur / blur.sum(), "same")
     typical = np.sort(activity[core])[length // 2]
-    gains = np.minimum(gains, gains * np.minimum(activity / (typical + 1e-9), 1) ** _ACT)
+    gains = np.minimum(gains, gains * np.minimum(activity / (typical + 1e-9), 1))
     toll = max(np.sort(gains[core])[length // 2], 0)
-    gains -= (rivals[frames] * (frames >= 0)).sum(0) + 0.3 * support
-    # A state that most occurrences have no room for is not part of the motif.
-    gains[moments.counts[:, 0] < max(2, 0.6 * support)] = -1e9
+    gains -= (rivals[frames] * (frames >= 0)).sum(0) + _STATE * support
+    gains[moments.counts[:, 0] < max(2, _QUORUM * support)] = -1e9
     shortest = min(length, max(4, int(SHORTEST * scale)))
     return moments.model(_best_states(gains, toll, shortest, scale), channels)

@@ -14,6 +14,8 @@ _PERIODIC, _MORE_OFTEN = 0.8, 1.4
 """Half a model replaces it when it keeps this share of the gain and occurs this much more often."""
 _SMALLEST_HALF = 3
 """The fewest occurrences that a split may set apart."""
+_COMPARED = 30
+"""Occurrences enough to tell whether two motifs look alike."""
 _PAUSE, _HOME = 0.1, 0.3
 """At a pause the movement falls to this share of that on either side, and the signal is back
 where it began or ends, to within this share of its mean distance from there."""
@@ -113,13 +115,10 @@ def closest(mixture: Mixture, index: int) -> tuple[int, Contrast] | None:
             mixture.spans_of(other)[:, 1],
             _ends_near(member.matches, mixture.spans_of(index)),
         )
-        if other != index and len(own) and len(theirs):
+        if other != index and len(own) and 2 * len(theirs) > mixture.counts[index]:
             sets = (member.matches.times(ends[:_COMPARED]).astype(int) for ends in (own, theirs))
             options.append((other, Contrast.of(mixture.track, member.model.channels, *sets)))
     return min(options, key=lambda o: o[1].difference / (o[1].movement + 1e-9), default=None)
-
-
-_COMPARED = 30
 
 
 def merge(mixture: Mixture, keep: int, absorb: int) -> Mixture:
@@ -157,6 +156,8 @@ def cut(mixture: Mixture, index: int, name: int) -> Mixture | None:
     member, track, frames = mixture.members[index], mixture.track, mixture.typical_frames(index)
     if frames is None or (state := _pause(track, frames, member.model.channels)) is None:
         return None
+    if 4 * np.median(frames[1:, 0] - frames[:-1, -1]) < frames.shape[1]:
+        return None  # A rhythm's cycle may begin anywhere, so its pause parts nothing.
     head, tail = (estimate(track, f, member.model.channels) for f in np.hsplit(frames, [state]))
     return mixture.without(index).plus(
         Member.of(member.name, head, track, len(head)), Member.of(name, tail, track, len(tail))
@@ -169,7 +170,7 @@ def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
     unbroken = np.diff(np.cumsum(~track.live)[spans[:, 0]]) == 0
     near = spans[1:, 0] - spans[:-1, 1] <= track.window // 2
     adjoining = np.flatnonzero(unbroken & near & (np.diff(labels) != 0))
-    pairs, counts = labels[adjoining] * len(mixture) + labels[adjoining + 1], np.bincount(labels)
+    pairs, counts = labels[adjoining] * len(mixture) + labels[adjoining + 1], mixture.counts
     for pair in np.unique(pairs).tolist():
         both, rows = divmod(pair, len(mixture)), adjoining[pairs == pair]
         first, second = (mixture.members[index] for index in both)
@@ -187,9 +188,3 @@ def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
         joined = first.becoming(estimate(track, frames, channels), track)
         others = mixture.without(*both)
         yield polish(others, replace(joined, scale=frames.shape[1])), bool(flowing)
-
-
-def stretch(mixture: Mixture, index: int) -> Mixture:
-    """Let a member grow as it would under a window of twice its length."""
-    member = mixture.members[index]
-    return polish(mixture.without(index), replace(member, scale=2 * len(member.model)))

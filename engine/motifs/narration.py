@@ -26,7 +26,6 @@ _SENTENCES = {
     ("motif", False): "Turned down a candidate that occurs {times}: {reason}.",
     ("seed", False): "Tried the best remaining seed, but its model finds no second occurrence.",
     ("channels", None): "Sought seeds in {reason} single channels, for motifs that few carry.",
-    ("stretch", True): "Let a motif outgrow the window, to about {length} frames, which {saves}.",
     ("delete", True): "Dropped a motif: {reason}. That leaves {count}.",
     ("split", True): "Split a motif whose occurrences fall into two kinds, which {saves}.",
     ("split", False): "Tried splitting a motif in two, but that is not worth a second model.",
@@ -48,6 +47,7 @@ class Narrator:
         self.picture, self.progress = Picture(), 0.0
         self.baseline = 0.0
         self._frames = 0
+        self._densities: dict[Any, float] = {}
         self._bits: dict[str, float] = {}
 
     def _step(self, kind: str, sentence: str, progress: float, **more: Any) -> Step[Picture]:
@@ -114,7 +114,9 @@ class Narrator:
         # A sample's savings are scaled up to the whole series.
         scale = max(self._frames / (track.frontend.rate * track.live.sum()), 1)
         savings, refused = learner.savings(mixture), learner.refused[:_REFUSALS]
-        densities = [mixture.density_of(index) for index in range(len(mixture))]
+        keys = [mixture.key_of(index) for index in range(len(mixture))]
+        densities = [self._densities.get(k) or mixture.density_of(i) for i, k in enumerate(keys)]
+        self._densities = dict(zip(keys, densities, strict=True))
         gains = [saving.net for saving in savings]
         curve = Curve(
             np.array(densities + [refusal.density for refusal in refused]),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.errors import InputError
 from engine.motifs.arrays import Doubles, Flags, Floats, Integers, window_sums
 from engine.motifs.lanes import WIDTH
-from engine.motifs.warping import Ring, search_rows
+from engine.motifs.warping import BATCH, Ring, search_rows
 from engine.parallel import each, spans
 from engine.reading.memory import as_series
 
@@ -39,7 +39,7 @@ class NeighbourSearch:
         columns, lead = self.frames.shape[1] + 2 * WIDTH, stop - first + self.window
         diagonals = _padded(columns + lead)
         ring = Ring(
-            costs=np.zeros((self.window, _padded(columns + 2 * self.radius)), np.float32),
+            costs=np.zeros((self.window + BATCH, _padded(columns + 2 * self.radius)), np.float32),
             minima=np.zeros((self.window, diagonals), np.float32),
             recent=np.zeros(diagonals, np.float32),
             band=np.empty((2 * self.radius + 2, WIDTH), np.float32),

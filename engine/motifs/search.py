@@ -31,7 +31,7 @@ _STATES = 40
 """A longer window is searched at a lower rate, so that it spans no more frames than this."""
 _EXACT_FRAMES, _EXACT_CELLS = 32_768, 2**20
 """Past so many frames, or frames times channels, motifs are learnt from a sample."""
-_AHEAD = 3
+_AHEAD = 2
 """Neighbours found beyond k, so that raising k a little needs no new search."""
 
 

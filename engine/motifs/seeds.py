@@ -11,13 +11,12 @@ from engine.motifs.features import Track
 from engine.motifs.neighbours import CHUNK, NeighbourSearch
 from engine.parallel import spans
 
-_STILL = 0.05
-"""The variance a frame and channel under which a window's movement counts as none."""
 _WINDOWS_A_NEIGHBOUR = 4
 """A series with fewer windows' room than this for each neighbour cannot hold so many repeats."""
 _MOST = 400
 """More seeds than the mixture ever tries."""
-_A_CHANNEL = 2
+_PAIRS, _A_CHANNEL = 8, 2
+"""Seeds that are a single pair of windows, and seeds from each channel searched alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +76,8 @@ class Neighbourhoods:
 
         Density is weighed by the window's own movement, or the flat stretches would come first.
         """
-        scores, window = self.density(k) * (self._movement() + _STILL), self.track.window
-        taken, seeds = scores <= 0, list[Seed]()
+        scores, window = self.density(k) * self._movement(), self.track.window
+        taken, seeds = scores <= 1e-6, list[Seed]()
         for best in np.argsort(-scores).tolist():
             if len(seeds) == most:
                 break
@@ -93,9 +92,7 @@ class Neighbourhoods:
 
     def seeds(self, k: int) -> list[Seed]:
         """The peaks for k neighbours, with those of single pairs, which may be all there is."""
-        lists = [self.peaks(each) for each in dict.fromkeys([k, 1])]
-        if len(self.track) > 40 * self.track.window:
-            return lists[0] + lists[-1][:4] * (k > 1)
+        lists = [self.peaks(k), self.peaks(1, _PAIRS) if k > 1 else []]
         return [seed for pair in zip_longest(*lists) for seed in pair if seed]
 
 

@@ -34,7 +34,7 @@ class PlantedMotifs(Settings):
     logarithmic = ("frames", "length")
 
     frames = param.Integer(
-        4000,
+        2000,
         bounds=(100, 5_000_000),
         softbounds=(300, 30_000),
         label="Frames",

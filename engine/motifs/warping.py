@@ -15,6 +15,8 @@ from engine.motifs.arrays import Floats, Integers
 from engine.motifs.lanes import WIDTH, any_less, least, load, spread, store
 from engine.parallel import kernel
 
+BATCH = 4
+"""Rows of costs computed together, so that the series is read from memory once for all of them."""
 _SLACK = 1.001
 """Covers the rounding of a float32 sum, so that a bound never excludes a true neighbour."""
 _TINY = 1e-30
@@ -24,7 +26,7 @@ _RAISES = 4
 
 
 class Ring(NamedTuple):
-    """The last `window` rows; row `i` of a chunk is in slot `i % window`.
+    """The last `window` rows; row `i` of a chunk is in slot `i` modulo the number of slots.
 
     Sums of m are never subtracted from, so one wild frame cannot leave its rounding error behind.
     When the ring comes round, `minima` is turned into sums from each slot to the last. The bound
@@ -32,7 +34,7 @@ class Ring(NamedTuple):
     """
 
     costs: Floats
-    """(window, columns): c(i, j) at column `j + radius`."""
+    """(window + BATCH, columns): c(i, j) at column `j + radius`; it runs ahead of the minima."""
     minima: Floats
     """(window, diagonals): m(i, j) at `j - i + lead`."""
     recent: Floats
@@ -44,19 +46,39 @@ class Ring(NamedTuple):
 
 
 @kernel
-def _add_row(ring: Ring, frames: Floats, frame: int, row: int) -> None:
-    """Put one frame's costs and their minima in the ring. `frames` is (channels, padded count)."""
-    costs, minima, recent, _, radius, lead = ring
+def _add_costs(ring: Ring, frames: Floats, frame: int, row: int) -> None:
+    """Put the costs of BATCH frames in the ring. `frames` is (channels, padded count)."""
     channels, count = frames.shape
-    window, diagonals = minima.shape
-    slot = row % window
-    base = slot * costs.shape[1]
+    slots, columns = ring.costs.shape
+    own = np.empty((channels, BATCH), np.float32)
+    for channel in range(channels):
+        for ahead in range(BATCH):
+            own[channel, ahead] = frames[channel, min(frame + ahead, count - 1)]
+    at_a, at_b = row % slots * columns + ring.radius, (row + 1) % slots * columns + ring.radius
+    at_c, at_d = (
+        (row + 2) % slots * columns + ring.radius,
+        (row + 3) % slots * columns + ring.radius,
+    )
     for j in range(0, count, WIDTH):
-        total = spread(0.0)
+        a = b = c = d = spread(0.0)
         for channel in range(channels):
-            difference = load(frames, channel * count + j) - spread(frames[channel, frame])
-            total = total + difference * difference
-        store(costs, base + radius + j, total)
+            others = load(frames, channel * count + j)
+            from_a, from_b = others - spread(own[channel, 0]), others - spread(own[channel, 1])
+            a, b = a + from_a * from_a, b + from_b * from_b
+            from_c, from_d = others - spread(own[channel, 2]), others - spread(own[channel, 3])
+            c, d = c + from_c * from_c, d + from_d * from_d
+        store(ring.costs, at_a + j, a)
+        store(ring.costs, at_b + j, b)
+        store(ring.costs, at_c + j, c)
+        store(ring.costs, at_d + j, d)
+
+
+@kernel
+def _add_minima(ring: Ring, count: int, row: int) -> None:
+    """Put the minima of one row of `count` costs in the ring."""
+    costs, minima, recent, _, radius, lead = ring
+    window, diagonals = minima.shape
+    slot, base = row % window, row % len(costs) * costs.shape[1]
     for j in range(0, count, WIDTH):
         low = load(costs, base + j)
         for offset in range(1, 2 * radius + 1):
@@ -82,6 +104,7 @@ def _warp(ring: Ring, row: int, limit: float, starts: Integers, found: Floats) -
     costs, minima, recent, band, radius, lead = ring
     window, diagonals = minima.shape
     far, ceiling, first = spread(np.inf), spread(limit * _SLACK), row % window
+    oldest = row % len(costs)
     for group in range(len(starts)):
         start = starts[group]
         diagonal = start - row + lead
@@ -91,7 +114,8 @@ def _warp(ring: Ring, row: int, limit: float, starts: Integers, found: Floats) -
         newer, cell_cost = load(recent, diagonal), far
         for a in range(window):
             slot = first + a if first + a < window else first + a - window
-            base = slot * costs.shape[1] + start + a
+            cost_slot = oldest + a if oldest + a < len(costs) else oldest + a - len(costs)
+            base = cost_slot * costs.shape[1] + start + a
             low, high = max(0, radius - a), min(2 * radius, radius + window - 1 - a)
             cell_cost, lowest, corner = far, far, load(band, low * WIDTH)
             for cell in range(low, high + 1):
@@ -159,7 +183,10 @@ def search_rows(
     starts = np.empty(len(closed) // WIDTH + wanted, np.int64)
     found = np.empty(len(starts) * WIDTH, np.float32)
     for row in range(1 - window, rows):
-        _add_row(ring, frames, first + row + window - 1, row + window - 1)
+        newest = row + window - 1
+        if newest % BATCH == 0:
+            _add_costs(ring, frames, first + newest, newest)
+        _add_minima(ring, frames.shape[1], newest)
         if row < 0 or closed[first + row] > 0:
             continue
         limit = np.inf

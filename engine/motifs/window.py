@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.motifs.arrays import frames_of
 from engine.motifs.candidates import Effort
 from engine.motifs.features import sampled_track
 from engine.motifs.learning import Learner
@@ -29,9 +28,10 @@ _NEIGHBOURS, _ROUNDS = 3, 3
 _EFFORT = Effort(pool=9, finalists=2)
 _FADED = 0.3
 """Longer scales are not tried once two in a row save less than this share of the best."""
-_STEADY, _DOMINANT = 0.25, 0.6
-"""A motif beats time when most of its intervals are within this share of their median, and it
-brings this share of its pilot's saving."""
+_STEADY, _MOSTLY = 0.15, 0.7
+"""A motif beats time when it recurs within this share of its median interval, this often."""
+_REPEATS = 12
+"""A cycle is the motif only if it is at most this many times the best short motif's scale."""
 
 
 @dataclass(frozen=True)
@@ -52,26 +52,22 @@ class Pilot:
 def _rhythm(learner: Learner) -> tuple[float, bool]:
     """A pilot's `interval`, in frames of its track, and whether it is `cyclic`."""
     mixture = learner.mixture
-    nets = np.array([saving.net for saving in learner.savings(mixture)])
-    main = int(nets.argmax())
+    main = int(np.argmax([saving.net for saving in learner.savings(mixture)]))
     spans = mixture.spans_of(main)
     unbroken = np.diff(np.cumsum(~mixture.track.live)[spans[:, 0]]) == 0
-    activity = np.square(mixture.track.features[:, mixture.track.channels :]).sum(1)
-    if activity[frames_of(spans)].sum() < _DOMINANT * activity.sum() or unbroken.sum() < 3:
+    if unbroken.sum() < 3:
         return 0.0, False
     intervals = np.diff(spans[:, 0])
     interval = float(np.median(intervals[unbroken]))
     steady = unbroken & (np.abs(intervals - interval) <= _STEADY * interval)
-    if 3 * steady.sum() < 2 * unbroken.sum():
+    if steady.sum() < _MOSTLY * unbroken.sum():
         return 0.0, False
     between = np.column_stack([spans[:-1, 1], spans[1:, 0]])[steady]
     if np.diff(between).min() < MIN_WINDOW:
         return interval, True
     times = np.linspace(between[:, 0], between[:, 1] - 1, int(np.diff(between).mean()), axis=1)
-    saving = learner.code.saving(
-        between, np.ascontiguousarray(times), mixture.members[main].model.channels
-    )
-    return interval, saving.net > 0
+    channels = mixture.members[main].model.channels
+    return interval, bool(learner.code.saving(between, times.copy(), channels).net > 0)
 
 
 def _pilot(source: Source, scale: int, seed: int) -> Pilot:
@@ -111,7 +107,8 @@ def best_window(done: list[Pilot], source: Source) -> int:
         # A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
         best = max(paying, key=lambda pilot: pilot.saving)
         beat = max(pilot.interval for pilot in paying if pilot.scale <= best.scale)
-        if any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying):
+        cyclic = any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying)
+        if cyclic and beat < _REPEATS * best.scale:
             window = beat
     while window > MIN_WINDOW and source.room(round(window)) < 2:
         window *= 0.8
