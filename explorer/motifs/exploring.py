@@ -107,7 +107,9 @@ class _SeriesSection:
         self._draw()
 
     def _tapped(self, row: int) -> None:
-        motif, start, end = self._plot.found.rows[row]
+        # What is drawn may have been widened, so the true end is looked up.
+        rows = self._result.occurrences
+        motif, start, end = rows[np.searchsorted(rows[:, 1], self._plot.found.rows[row, 1])]
         self._speaker.play(start, end)
         self._scene.select(int(motif))
 

@@ -15,12 +15,17 @@ from explorer.workbench.panes import card, text
 from explorer.workbench.plots import Plot, on_tap
 
 REACH = 4  # Windows are tried up to so many times shorter and longer than the present one.
+CLOSE = 1.12  # Windows within this ratio would share a place on the plot.
 BEYOND = 4  # Motifs past the stopping point, or the true count, to show what too many do.
 TRUTH_HELP = (
     "To score the motifs, load a table of the true occurrences, one a row. Give starts and ends in "
     "frames or in the series' own times. With several recordings, add a recording column."
 )
 TRUTH_SAMPLE = "label,start,end\nwave,120,152\nclap,200,231\nwave,305,340"
+
+
+def _ratio(one: int, other: int) -> float:
+    return max(one / other, other / one)
 
 
 def _ladder(result: MotifResult) -> list[int]:
@@ -46,7 +51,8 @@ def choices(scene: Scene) -> Viewable:
     others = {**result.settings, "window": None}
     runs = scene.memory.setdefault(f"windows with {others}", {})
     runs[result.window] = result.bits_saved, result.n_motifs
-    windows = sorted({*_ladder(result), *runs})
+    missing = [w for w in _ladder(result) if all(_ratio(w, tried) > CLOSE for tried in runs)]
+    windows = sorted([*missing, *runs])
     curve, count = WindowCurve(result, windows), CountCurve("count")
 
     def arrived(run: MotifResult) -> None:
@@ -59,9 +65,7 @@ def choices(scene: Scene) -> Viewable:
     curve.show(runs)
     redraw()
     scene.on_select(redraw)
-    missing = sorted(
-        set(windows) - set(runs), key=lambda w: max(w / result.window, result.window / w)
-    )
+    missing.sort(key=lambda window: _ratio(window, result.window))
     scene.refit([{"window": window} for window in missing], arrived)
     on_tap(curve.source, lambda row: scene.change(window=curve.source.data["window"][row]))
     on_tap(count.source, lambda row: scene.change(motifs=row + 1))

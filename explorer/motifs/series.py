@@ -16,7 +16,7 @@ from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import INK, REJECTED, Palette
 from explorer.workbench.plots import empty
 
-RIBBON = 0.075  # Of the plot's height.
+RIBBON = 0.09  # Of the plot's height.
 LETTER = 0.012  # Of the view's width: the room that a letter needs in a ribbon.
 MOST_BREAKS = 60  # More lines between recordings would hide the signal.
 OPENING_WINDOWS = 24
