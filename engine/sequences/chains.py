@@ -13,6 +13,7 @@ from engine.sequences.fitting import finish
 from engine.sequences.kernels import apportion, pad
 from engine.sequences.preparing import tallied
 
+START, END = "(start)", "(end)"
 UNSEEN = -1  # The index of a state that the model has never met.
 
 

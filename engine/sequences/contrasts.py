@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from engine.sequences.chains import Chains
+from engine.sequences.chains import END, START, Chains
 from engine.sequences.criteria import LN2
 
 EVIDENT = 2.0  # Bits in all; a smaller difference is not worth a sentence.
 
 
-def state_names(chains: Chains) -> list[str]:
+def _source_names(chains: Chains) -> list[str]:
     """A name for each source index."""
-    return [*map(str, chains.states), *["(end)"] * chains.fit.cells.has_end, "(start)"]
+    return [*map(str, chains.states), *[END] * chains.fit.cells.has_end, START]
 
 
 def contrast(
@@ -36,7 +36,7 @@ def contrast(
     visits = chains.source_totals[:, cluster] * (chains.source_totals[:, rivals].sum(1) >= 1)
     bits = visits[cells.sources] * (here * np.log(here / there) - here + there) / LN2
     top = np.argsort(-bits, kind="stable")[:limit]
-    top, names = top[bits[top] > 0], state_names(chains)
+    top, names = top[bits[top] > 0], _source_names(chains)
     return pd.DataFrame(
         {
             "source": [names[source] for source in cells.sources[top]],
@@ -53,9 +53,9 @@ def _percent(probability: float) -> str:
 
 
 def _habit(source: str, target: str) -> str:
-    if source == "(start)":
+    if source == START:
         return f"starts with {target}"
-    if target == "(end)":
+    if target == END:
         return f"ends after {source}"
     return f"stays in {source}" if source == target else f"goes from {source} to {target}"
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +110,7 @@ class Counted:
 
     def weigh(self, weights: Floats) -> Batch:
         """The patterns, given a weight a sequence."""
-        return self.batch.weigh(np.bincount(self.patterns, weights, len(self.batch)))
+        return self.batch.weigh(np.bincount(self.patterns, weights, len(self.batch)).astype(float))
 
 
 @kernel
@@ -142,7 +143,7 @@ def list_transitions(
 
 @kernel
 def merge_repeats(codes: Indices, ends: Indices, n_codes: int, free: int, tally: Tally) -> int:
-    """Write each sequence's distinct codes and their repeats from entry `free` on; return the end."""
+    """Write each sequence's distinct codes and repeats from entry `free` on; return the end."""
     entry_of = np.full(n_codes, -1)
     position = 0
     for i in range(len(ends)):
@@ -163,7 +164,7 @@ def cut_by_size(ends: Indices, size: int) -> list[tuple[int, int]]:
     """Cut items, whose sizes add up to `ends`, into runs of about `size` in all."""
     cuts = np.searchsorted(ends, np.arange(size, ends[-1], size), side="right")
     edges = np.unique([0, *cuts, len(ends)]).tolist()
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(pairwise(edges))
 
 
 def count(

@@ -17,17 +17,17 @@ from engine.sequences.fitting import (
     CELL_EFFORT,
     MEMBER_EFFORT,
     SLICE,
-    effort_of,
-    metered,
     Limits,
     Work,
     assign,
     converge,
+    effort_of,
+    metered,
     one_chain,
     together,
 )
-from engine.sequences.pictures import counted
 from engine.sequences.ladder import Ladder, Move, Moves, Task
+from engine.words import counted
 
 Reports = Generator[Move | float, None, None]
 
@@ -80,7 +80,7 @@ class Stage:
     def width(self, most: int) -> int:
         """How many trials to run at once: where a trial is cheap, more are better."""
         affordable = SLICE / effort_of(self.batch, self.ladder.answer)
-        return 1 if affordable < 8 else 2 if affordable < 80 else most
+        return 1 if affordable < 1 else 2 if affordable < 80 else most
 
     def settle(
         self,
@@ -176,7 +176,7 @@ class Stage:
         allowed = (
             ("reseed", count > 1),
             ("split", free and count < self.most),
-            ("reseed", count > 1),
+            ("shake", count > 1),
             ("merge", free and count > 1),
         )
         return [kind for kind, open_ in allowed if open_]
@@ -188,11 +188,13 @@ class Stage:
 
         def attempt(rng: np.random.Generator) -> Work[Trial]:
             trial, own = Trial("", fit), labels
-            if kind != "split":
+            if kind == "shake":
+                trial = Trial("Blurred the clusters, and let EM sharpen them", moves.blur(fit, rng))
+            if kind in ("merge", "reseed"):
                 gone, kept = pairs[int(len(pairs) * rng.random() ** 2)]  # Mostly the cheap ones.
                 trial, own = _merge(fit, gone, kept), np.where(labels == gone, kept, labels)
                 own -= own > gone
-            if kind != "merge":
+            if kind in ("split", "reseed"):
                 parent = int(rng.choice(own))
                 grown = _split(trial.fit, (yield from self.cut(trial.fit, own, parent, rng)))
                 both = f"Merged two clusters, and {grown.action.lower()}"
@@ -206,12 +208,26 @@ class Stage:
     def carry(self, earlier: Ladder) -> Reports:
         """Refit a smaller sample's models to this one. Those far from its answer get one look."""
         for count in sorted(earlier.scores)[1:]:
-            fit = earlier[count]
-            trial = Trial("", replace(fit, counts=fit.counts * self.batch.total / fit.sizes.sum()))
+            trial = self.rescaled(earlier[count])
             iterations = TRIAL_ITERATIONS if count == earlier.answer else 1
             self.ladder.offer((yield from self.settle(trial, FINE, iterations=iterations)).fit)
         action = f"Widened the search to {self.batch.total:,.0f} sequences"
         yield self.report("sample", Trial(action, self.best), decides=False)
+
+    def rehearse(self, sample: Batch) -> Reports:
+        """Repair the answer on a smaller sample, which could not pay for so many clusters."""
+        count = self.ladder.answer
+        small = Stage(Task(sample, self.criterion, count, self.most, self.rng), self._span)
+        small.ladder.offer((yield from one_chain(sample, self.criterion)))
+        small.ladder.offer((yield from small.settle(small.rescaled(self.best), FINE)).fit)
+        yield from (event for event in small.repair() if not isinstance(event, Move))
+        action = f"Re-seeded clusters on a sample of {sample.total:,.0f} sequences"
+        trial = replace(self.rescaled(small.best), action=action)
+        yield self.report("reseed", (yield from self.settle(trial, FINE, self.ladder.score(count))))
+
+    def rescaled(self, fit: Fit) -> Trial:
+        """Another sample's fit, at the size of this one."""
+        return Trial("", replace(fit, counts=fit.counts * self.batch.total / fit.sizes.sum()))
 
     def polish(self) -> Reports:
         trial = Trial("Ran EM until the best model settled", self.best)
@@ -262,15 +278,17 @@ def guided_search(task: Task) -> Moves:
             yield stage.report("start", Trial(action, chain), decides=False)
         else:
             stage.ladder.offer(chain)
-            yield from stage.carry(earlier)
+            yield from stage.carry(earlier.ladder)
             yield from stage.climb(look_ahead=1)
         # Where more data changes nothing, what was tried on less need not be tried again.
-        if earlier is None or stage.ladder.answer != earlier.answer:
+        if earlier is None or stage.ladder.answer != earlier.ladder.answer:
             yield from stage.climb(LOOK_AHEAD)
             yield from stage.descend(max(stage.ladder.scores), ROUGH)
         yield from stage.gather()
+        if earlier is not None and stage.ladder.answer > earlier.ladder.answer:
+            yield from stage.rehearse(earlier.batch)
         yield from stage.repair()
-        earlier = stage.ladder
+        earlier = stage
     yield from stage.polish()
     if task.wanted is None:
         yield from stage.descend(stage.ladder.answer, FINAL)

@@ -43,6 +43,9 @@ class _Lanes(types.Type):
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+_instruction: Any = intrinsic  # Callers omit the first argument, which numba supplies.
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, arguments[0])
@@ -52,7 +55,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(pointer, _VECTOR.as_pointer())
 
 
-@intrinsic
+@_instruction
 def _load(_: Any, table: Any, line: Any, lane: Any) -> Any:
     """`table[line, lane:lane + LANES]`."""
 
@@ -62,7 +65,7 @@ def _load(_: Any, table: Any, line: Any, lane: Any) -> Any:
     return _Lanes()(table, types.intp, types.intp), emit
 
 
-@intrinsic
+@_instruction
 def _store(_: Any, table: Any, line: Any, lane: Any, lanes: Any) -> Any:
     """`table[line, lane:lane + LANES] = lanes`."""
 
@@ -72,7 +75,7 @@ def _store(_: Any, table: Any, line: Any, lane: Any, lanes: Any) -> Any:
     return types.none(table, types.intp, types.intp, lanes), emit
 
 
-@intrinsic
+@_instruction
 def _add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
     """`total + scale * lanes`."""
 

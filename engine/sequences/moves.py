@@ -24,6 +24,7 @@ PASS_EFFORT = 2.5  # Of a tally entry in each of them.
 BISECTED_ENTRIES = 2 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bisected on a sample.
 BISECTION_STRENGTHS = (1, 30)  # Drawn afresh, so that a second try at a cluster finds another cut.
 MISFITS = 20  # At most; enough to outline a chain, and few enough to be mostly of one kind.
+BLUR = 0.9  # With much less, EM returns to the same clusters.
 TINY = 1e-6
 
 
@@ -158,6 +159,12 @@ def merge(fit: Fit, gone: int, kept: int) -> Fit:
     return replace(fit, counts=counts, ids=fit.ids[:gone] + fit.ids[gone + 1 :])
 
 
+def blur(fit: Fit, rng: np.random.Generator) -> Fit:
+    """Leave each cluster a trace of itself in a noisy average, so that all can shift at once."""
+    average = fit.counts.mean(1, keepdims=True) * rng.gamma(2, 1 / 2, fit.counts.shape)
+    return replace(fit, counts=(1 - BLUR) * fit.counts + BLUR * average)
+
+
 def closest_pairs(criterion: Criterion, fit: Fit) -> list[tuple[int, int]]:
     """Each cluster's index with that of the one that codes it best, the cheapest merges first."""
     logs = criterion.logs(soften(fit, 1.0))[:-1, : fit.n_clusters]
@@ -168,7 +175,7 @@ def closest_pairs(criterion: Criterion, fit: Fit) -> list[tuple[int, int]]:
 
 
 def soften(fit: Fit, counts_a_cell: float) -> Fit:
-    """Smooth heavily towards the pooled chain, so that no tiny probability holds a sequence fast."""
+    """Smooth towards the pooled chain, so that no tiny probability holds a sequence fast."""
     pooled = fit.counts[:-1].sum(1) + 0.1
     centre = pooled / np.bincount(fit.cells.sources, pooled)[fit.cells.sources]
     strength = counts_a_cell * len(fit.cells) / (fit.cells.n_states + 1)

@@ -12,6 +12,7 @@ from engine.sequences.fitting import assign, finish
 from engine.sequences.kernels import coded_nats
 from engine.sequences.ladder import Move
 from engine.sequences.preparing import Prepared
+from engine.words import counted
 
 SHOWN = 1000  # Sequences followed through the search.
 TESTED = 4000  # Distinct held-out sequences scored at each step; the result scores them all.
@@ -44,10 +45,6 @@ class Picture:
     """The score of the model that this step tried, if it tried one."""
     earlier_ids: tuple[int, ...] = ()
     """In the last picture: the id that each of the result's clusters had until then."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def held_out_bits(batch: Batch, events: float, logs: Floats) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from engine.data import Sequences
 from engine.errors import InputError
 from engine.sequences.counting import Counted, Floats, count
 
+WEIGHTINGS = ("auto", "copies", "relative")
+# A long table of frequencies has rare entries, and a table of survey weights has none.
+LONG_TABLE, RARE = 100, 10
 HEAVIEST = 1e12  # Past this total weight, rounding errors would exceed the differences in score.
 
 
@@ -31,16 +35,17 @@ def tallied(data: Sequences, has_end: bool) -> Generator[None, None, Counted]:
     return counted
 
 
-def sequence_weights(data: Sequences) -> tuple[Floats, tuple[str, ...]]:
-    """Whole weights count copies. Others are relative, and must not pass for more evidence."""
+def sequence_weights(data: Sequences, weighting: str) -> tuple[Floats, tuple[str, ...]]:
+    """How often each sequence counts. Survey weights must not pass for more evidence."""
     if data.weights is None:
         return np.ones(len(data)), ()
     weights = np.asarray(data.weights, float)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
         raise InputError("Weights must be numbers of 0 or more, and at least one must be above 0.")
-    if (weights % 1).any():
+    survey = (weights % 1).any() or (len(data) >= LONG_TABLE and weights[weights > 0].min() > RARE)
+    if weighting == "relative" or (weighting == "auto" and survey):
         weights = weights / weights.max()
-        remark = "The weights are not whole numbers, so they were scaled to average 1."
+        remark = "The weights were taken as relative, and scaled to average 1."
         return weights / weights[weights > 0].mean(), (remark,)
     if weights.sum() > HEAVIEST:
         raise InputError(
@@ -51,12 +56,12 @@ def sequence_weights(data: Sequences) -> tuple[Floats, tuple[str, ...]]:
 
 
 def prepare(
-    data: Sequences, has_end: bool, share: float, rng: np.random.Generator
+    data: Sequences, settings: dict[str, Any], rng: np.random.Generator
 ) -> Generator[None, None, Prepared]:
     if not len(data) or not data.states:
         raise InputError("There are no events to cluster. Give at least one sequence of states.")
-    weights, remarks = sequence_weights(data)
-    counted = yield from tallied(data, has_end)
+    weights, remarks = sequence_weights(data, settings["weighting"])
+    counted = yield from tallied(data, settings["end_state"])
     usable = np.flatnonzero((counted.transitions > 0) & (weights > 0))
     if not len(usable):
         raise InputError(
@@ -68,7 +73,7 @@ def prepare(
             f"{blank:,} of the sequences hold no transition; they join the largest cluster.",
         )
     held_out = np.zeros(len(data), bool)
-    if share:
+    if share := settings["held_out"]:
         if len(usable) < 2:
             raise InputError("One sequence cannot be both fitted and held out. Set held_out to 0.")
         held_out[rng.choice(usable, max(int(share * len(usable)), 1), replace=False)] = True

@@ -161,14 +161,10 @@ def learn_prior(cells: Cells, counts: Floats, prior: Prior, rounds: int) -> Prio
     """Move the prior towards the one that codes these counts (cells + 1, clusters) best."""
     # A target that follows many sources is likely after a new one too, however rare it is itself.
     used = np.minimum(counts[:-1].sum(1), 1)
-    followed = np.bincount(cells.targets, used, cells.width)
+    followed = np.bincount(cells.targets, used, cells.width).astype(float)
     base = (followed + 1) / (followed.sum() + cells.width)
-    base_nats = urn_nats(
-        followed[:, None],
-        np.zeros(cells.width, np.int64),
-        np.full(cells.width, 1 / cells.width),
-        float(cells.width),
-    ) + np.sum(followed * np.log(base))
+    uniform = log_gamma_sum(followed.sum(keepdims=True), float(cells.width))
+    base_nats = uniform - log_gamma_sum(followed, 1.0) + np.sum(followed * np.log(base))
     centre, spare = prior.centre.copy(), prior.spare.copy()
     strength, blend, nats = _learn(
         counts,

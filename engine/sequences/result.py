@@ -13,16 +13,15 @@ from engine.data import Sequences
 from engine.errors import InputError
 from engine.reading.memory import as_sequences
 from engine.result import Result
-from engine.sequences.chains import Chains
+from engine.sequences.chains import END, Chains
 from engine.sequences.contrasts import distinction
 from engine.sequences.counting import Cells, Counted, Floats, Indices
 from engine.sequences.criteria import CRITERIA, DEFAULT, LN2, Criterion, Fit, parameters
 from engine.sequences.fitting import Work, adopt, assign, finish
 from engine.sequences.ladder import Ladder, Rung
-from engine.sequences.pictures import counted, held_out_bits
+from engine.sequences.pictures import held_out_bits
 from engine.sequences.preparing import Prepared, sequence_weights, tallied
-
-END = "(end)"
+from engine.words import counted, joined
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -146,7 +145,7 @@ class SequenceClusters(Result):
         """Bits an event on the held-out sequences, at each number of clusters."""
         if not self.held_out.any():
             return None
-        weights = sequence_weights(self.data)[0] * self.held_out
+        weights = sequence_weights(self.data, self.settings["weighting"])[0] * self.held_out
         batch, events = self.counted.weigh(weights), np.sum(weights * self.counted.transitions)
         bits = {
             rung.n_clusters: held_out_bits(
@@ -163,10 +162,10 @@ class SequenceClusters(Result):
                 return f"1 cluster: one chain codes the data in {self.baseline_bits:,.0f} bits."
             return "1 cluster: one chain explains these sequences, and no split pays for itself."
         shares = [f"{weight:.{int(weight < 0.01)}%}" for weight in self.weights]
-        sizes = f"{', '.join(shares[:-1])} and" if len(shares) <= 4 else f"{shares[0]} down to"
+        sizes = joined(shares) if len(shares) <= 4 else f"{shares[0]} down to {shares[-1]}"
         effect = "save" if self.bits_saved >= 0 else "lose"
         return (
-            f"{self.n_clusters} clusters, holding {sizes} {shares[-1]} of the sequences. "
+            f"{self.n_clusters} clusters, holding {sizes} of the sequences. "
             f"They {effect} {self.saving_phrase()} against one chain."
         )
 

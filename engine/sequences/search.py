@@ -15,10 +15,11 @@ from engine.sequences.criteria import CRITERIA
 from engine.sequences.fitting import SLICE
 from engine.sequences.guided import guided_search
 from engine.sequences.ladder import Move, Task
-from engine.sequences.pictures import Narrator, Picture, counted
-from engine.sequences.preparing import Prepared, prepare
+from engine.sequences.pictures import Narrator, Picture
+from engine.sequences.preparing import WEIGHTINGS, Prepared, prepare
 from engine.sequences.result import SequenceClusters, conclude
 from engine.sequences.wandering import random_search
+from engine.words import counted
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ class MarkovMixture(Search[Sequences, SequenceClusters]):
     headline = ("criterion", "clusters")
     convert = staticmethod(as_sequences)
 
-    criterion = param.Selector(
+    criterion: param.Selector[str] = param.Selector(
         default="mml",
         objects=list(CRITERIA),
         label="Criterion",
@@ -56,7 +57,7 @@ class MarkovMixture(Search[Sequences, SequenceClusters]):
         label="Most clusters",
         doc="The largest number of clusters that the criterion may choose.",
     )
-    strategy = param.Selector(
+    strategy: param.Selector[str] = param.Selector(
         default="guided",
         objects=list(SEARCHES),
         label="Search",
@@ -68,6 +69,14 @@ class MarkovMixture(Search[Sequences, SequenceClusters]):
         label="Model endings",
         doc="Treat stopping as one more state, so that clusters can differ in where and how soon "
         "their sequences end. Leave it off when sequences were cut off by the recording.",
+    )
+    weighting: param.Selector[str] = param.Selector(
+        default="auto",
+        objects=list(WEIGHTINGS),
+        label="Weights are",
+        doc="How a file's weights count. copies: a sequence of weight 3 is three sequences. "
+        "relative: they are scaled to average 1, as survey weights should be. auto: copies if "
+        "they are whole numbers, unless there are 100 or more and all are above 10.",
     )
     held_out = param.Number(
         0.0,
@@ -82,7 +91,7 @@ class MarkovMixture(Search[Sequences, SequenceClusters]):
         splitting, drawing, searching = np.random.default_rng(self.seed).spawn(3)
         narrator = Narrator(data, CRITERIA[self.criterion], drawing)
         counting = f"Counting the transitions in {counted(len(data), 'sequence')}."
-        work = prepare(data, self.end_state, self.held_out, splitting)
+        work = prepare(data, self.values(), splitting)
         prepared = yield from _narrate(work, narrator, "count", counting)
         narrator.begin(prepared)
         moves = SEARCHES[self.strategy](self._task(prepared, searching))

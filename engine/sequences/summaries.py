@@ -37,6 +37,26 @@ def event_grid(data: Sequences, indices: Indices, length: int) -> Indices:
     return np.where(inside, data.events[positions * inside], PAST_END)
 
 
+def spell_runs(data: Sequences, index: int, limit: int = 16) -> str:
+    """One sequence in words, with repeats counted, as in "A ×3 → B"."""
+    events = data.events[data.offsets[index] : data.offsets[index + 1]]
+    firsts = np.flatnonzero(np.diff(events, prepend=PAST_END, append=PAST_END))[: limit + 2]
+    runs = zip(events[firsts[:-1]].tolist(), np.diff(firsts).tolist(), strict=True)
+    words = [
+        ("?" if event == MISSING else str(data.states[event])) + f" ×{length}" * (length > 1)
+        for event, length in runs
+    ]
+    return " → ".join(words[:limit] + ["…"] * (len(words) > limit))
+
+
+def identify(data: Sequences, indices: Indices) -> list[str]:
+    """Each sequence's number, with its id where the file's first column looks like one."""
+    names = [f"Sequence {index + 1:,}" for index in indices]
+    if data.rows is None or data.rows.empty or not data.rows.iloc[:1000, 0].is_unique:
+        return names
+    return [f"{name}: {own}" for name, own in zip(names, data.rows.iloc[indices, 0], strict=True)]
+
+
 def members(result: SequenceClusters, cluster: int | None) -> Indices:
     """The sequences of a cluster, or all of them."""
     return (

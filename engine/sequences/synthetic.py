@@ -28,7 +28,7 @@ def walk(
 ) -> None:
     """Redraw every event that is not missing, in place.
 
-    Row `r` offers `targets[j]` for `bounds[r] <= j < bounds[r + 1]`, with the odds that `cumulative`
+    Row `r` offers `targets[j]` for `bounds[r] <= j < bounds[r + 1]`, with odds that `cumulative`
     (one longer, from 0) adds up. Sequence `i` starts from row `first_rows[i]`, and leaves state `s`
     by the row `s + 1` after that. After a gap, or in a state with no way out, it starts again.
     """
@@ -152,7 +152,7 @@ class SequenceRecipe(Settings):
 def surrogate(data: Sequences, rng: np.random.Generator) -> Sequences:
     """Sequences with the same lengths, gaps and weights, all drawn from the pooled chain."""
     counted = finish(tallied(data, has_end=False))
-    batch, cells = counted.weigh(sequence_weights(data)[0]), counted.batch.cells
+    batch, cells = counted.weigh(sequence_weights(data, "relative")[0]), counted.batch.cells
     counts = finish(tally_by(batch, np.zeros(len(batch), np.int64), 1))[:-1, 0]
     rows = (cells.sources + 1) % (cells.width + 1)  # The start comes first.
     if not counts[rows == 0].any():  # Every sequence opens with a gap: start anywhere.

@@ -8,12 +8,13 @@ from bokeh.models import ColumnDataSource, HoverTool, Legend, Range1d, TapTool
 from bokeh.transform import linear_cmap
 
 from engine.sequences.summaries import against
+from engine.words import shortened
 from explorer.sequences.live import HELD_OUT
-from explorer.sequences.rows import empty, shorten
-from explorer.workbench.palette import ACCENT, INK
+from explorer.workbench.palette import ACCENT, INK, Palette
 from explorer.workbench.plots import (
     SHADES,
     Plot,
+    empty,
     heat_map,
     label_places,
     new_figure,
@@ -53,7 +54,9 @@ class CountCurve:
             y_range=(low - margin, high + margin),
             name="counts-plot",
         )
-        made.add_layout(Legend(ncols=3, padding=2, margin=2, border_line_color=None), "below")
+        made.add_layout(
+            Legend(location="center", ncols=3, padding=2, margin=2, border_line_color=None), "below"
+        )
         self.columns = ColumnDataSource({"count": counts, "alpha": 0.0 * counts}, name="counts")
         strips = made.vbar(
             "count",
@@ -126,7 +129,7 @@ class CrossTable:
         every = 1 + result.n_clusters // 25
         label_places(made.yaxis, [str(k + 1) * (k % every == 0) for k in range(result.n_clusters)])
 
-    def show(self, name: str, column: pd.Series) -> str:
+    def show(self, name: str, column: pd.Series, palette: Palette) -> str:
         """Draw the table, and say in a sentence how closely the clusters follow the column."""
         table, association = against(self.result, column)
         counts = table.to_numpy()
@@ -139,13 +142,13 @@ class CrossTable:
             "share": (counts / np.maximum(counts.sum(1, keepdims=True), 1)).ravel(),
             "words": [f"{n:,}" if n and len(counts) <= WORDED else "" for n in counts.flat],
             "value": list(table.columns[x]),
-            "alpha": np.ones(len(x)),
+            "alpha": np.where(counts.ravel() > 0, np.where(palette.lit(y), 1, 0.5), 0.15),
         }
         made = self.figure
         made.title.text, made.xaxis.axis_label = f"Clusters against {name}", name
         made.x_range.update(start=-0.5, end=counts.shape[1] - 0.5)
         label_places(
-            made.xaxis, [shorten(value, 120 // counts.shape[1]) for value in table.columns]
+            made.xaxis, [shortened(value, 120 // counts.shape[1]) for value in table.columns]
         )
         strength = next(word for limit, word in STRENGTHS if association < limit)
         return f"The clusters are {strength} related to {name} (Cramér's V is {association:.2f})."

@@ -7,17 +7,23 @@ from itertools import pairwise
 import numpy as np
 import panel as pn
 from bokeh.models import DataRange1d, HoverTool, LinearAxis, Range1d, TapTool
+from panel.viewable import Viewable
 
 from engine.data import Sequences
 from engine.search import Step
 from engine.sequences.counting import Floats, Indices
 from engine.sequences.pictures import Clusters, Picture, flows
-from explorer.sequences.rows import Carpet, StateKey, empty, share_out
+from explorer.sequences.rows import Carpet, StateKey, share_out
 from explorer.workbench.palette import ACCENT, INK, KEPT, REJECTED, Palette
 from explorer.workbench.panes import card
-from explorer.workbench.plots import Plot, new_figure, on_tap, with_thousands
+from explorer.workbench.plots import Plot, empty, new_figure, on_tap, with_thousands
 
-MARKERS = {"split": "triangle", "merge": "inverted_triangle", "reseed": "diamond"}
+MARKERS = {
+    "split": "triangle",
+    "merge": "inverted_triangle",
+    "reseed": "diamond",
+    "shake": "diamond",
+}
 HELD_OUT = "#B05FC4"
 GENERATIONS = 9  # Models in the family tree; a longer history is thinned evenly.
 NODE = 0.16  # Half the width of a cluster's bar, where generations are 1 apart.
@@ -28,15 +34,13 @@ ROWS = 64
 class Progress:
     """The score of each trial, against the model that the search stands at."""
 
-    caption = "▲ split, ▼ merge, ◆ re-seed. Filled green: kept. Hollow red: rejected."
+    caption = "▲ split, ▼ merge, ◆ rearrange. Filled green: kept. Hollow red: rejected."
 
     def __init__(self) -> None:
         self.trials = empty("trials", "step bits marker line fill")
         self.standing = empty("standing", "step bits held_out")
         self.figure = made = new_figure("Score of each move", "step", "bits", x_range=Range1d(0, 1))
-        line = made.step(
-            "step", "bits", mode="after", source=self.standing, color=INK, line_width=2
-        )
+        line = made.line("step", "bits", source=self.standing, color=INK, line_width=2)
         marks = made.scatter(
             "step",
             "bits",
@@ -49,10 +53,9 @@ class Progress:
         )
         made.y_range.renderers = [line, marks]
         made.extra_y_ranges = {"held_out": DataRange1d()}
-        tested = made.step(
+        tested = made.line(
             "step",
             "held_out",
-            mode="after",
             source=self.standing,
             color=HELD_OUT,
             line_width=2.5,
@@ -218,7 +221,7 @@ class LiveSequences:
         self._drawn: object = None
         for source in (carpet.blocks, self._tree.bars):
             on_tap(source, lambda row, source=source: select(int(source.data["group"][row])))  # type: ignore[misc]
-        self.layout = pn.Row(
+        self.layout: Viewable = pn.Row(
             card(Plot(self._progress.figure, Progress.caption)),
             card(Plot(self._tree.figure, FamilyTree.caption)),
             card(Plot(carpet.figure, "A sample: a row is a sequence, and a colour a state.")),

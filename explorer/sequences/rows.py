@@ -12,8 +12,9 @@ from bokeh.plotting import figure
 from engine.data import MISSING, Sequences
 from engine.sequences import summaries
 from engine.sequences.counting import Indices
+from engine.words import shortened
 from explorer.workbench.palette import INK, Palette
-from explorer.workbench.plots import Plot, new_figure
+from explorer.workbench.plots import Plot, empty, new_figure
 
 # Paul Tol's light and muted schemes, so that a state is not taken for a cluster.
 STATE_COLOURS = (
@@ -21,19 +22,10 @@ STATE_COLOURS = (
     "#99DDFF", "#117733", "#CC6677", "#AAAA00", "#AA4499", "#8C613C", "#225577",
 )  # fmt: skip
 OTHER_STATES = "#B8BCC2"
-LONGEST = 120  # Events drawn of a sequence.
+LONGEST = 300  # Events drawn of a sequence.
 FADED_ALPHA = 0x38
+LEGEND_WIDTH = 42  # In letters, below a narrow plot; a swatch takes four.
 STRIPE = 0.06  # The width of the clusters' stripe, as a part of the plot's.
-
-
-def empty(name: str, columns: str) -> ColumnDataSource:
-    return ColumnDataSource({column: [] for column in columns.split()}, name=name)
-
-
-def shorten(name: str, limit: int = 16) -> str:
-    """Cut the middle out of a long name: names in one log often differ only at one end."""
-    half = (limit - 1) // 2
-    return name if len(name) <= limit else f"{name[: limit - 1 - half]}…{name[-half:]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +42,14 @@ class StateKey:
     def length(self) -> int:
         return summaries.usual_length(self.data, LONGEST)
 
+    @property
+    def axis_label(self) -> str:
+        cut = np.diff(self.data.offsets).max() > self.length
+        return f"event (the first {self.length})" if cut else "event"
+
     def entries(self, limit: int = 16) -> dict[str, list[str]]:
         names = [str(self.data.states[state]) for state in self.states]
-        short = [shorten(name, limit) for name in names]
+        short = [shortened(name, limit) for name in names]
         if len(set(short)) < len(short):  # A legend would merge equal names.
             short = [f"{name} ({number})" for number, name in enumerate(short, 1)]
         others = len(self.data.states) - len(names)
@@ -71,11 +68,11 @@ class StateKey:
         return table[summaries.event_grid(self.data, indices, self.length)]
 
 
-def add_state_legend(made: figure, place: str, **layout: Any) -> ColumnDataSource:
+def add_state_legend(made: figure, place: str) -> ColumnDataSource:
     """A legend that follows a source of `StateKey.entries`."""
     source = empty("state-key", "name colour")
     sizes = {"glyph_width": 11, "glyph_height": 11, "label_height": 11, "label_standoff": 3}
-    made.add_layout(Legend(padding=2, margin=2, spacing=3, **sizes, **layout), place)
+    made.add_layout(Legend(location="center", padding=2, margin=2, spacing=3, **sizes), place)
     made.rect(0, 0, 0, 0, source=source, fill_color="colour", line_color=None, legend_field="name")
     made.legend.update(label_text_font_size="0.75em", border_line_color=None)
     return source
@@ -94,7 +91,7 @@ class Carpet:
         self.figure = made = new_figure(
             title,
             "event",
-            "sequences, by cluster",
+            "sequences",
             x_range=Range1d(0, 1),
             y_range=Range1d(0, 1),
             name=f"{name}-plot",
@@ -121,7 +118,7 @@ class Carpet:
             "hover_fill_alpha": 0,
         }
         rows = made.quad(0.5, "right", "top", "bottom", source=self.rows, **outline)
-        tip = '<div style="max-width: 26em; color: #111"><b>Sequence @number</b><br>@words</div>'
+        tip = '<div style="max-width: 26em; color: #111"><b>@name</b><br>@words</div>'
         made.add_tools(HoverTool(renderers=[rows], tooltips=tip, visible=False))
         for renderer in made.renderers:
             renderer.nonselection_glyph = None
@@ -129,13 +126,14 @@ class Carpet:
         made.yaxis.ticker = []
         made.yaxis.axis_line_color = None
         made.xaxis.ticker.min_interval = 1
-        self.legend = add_state_legend(
-            made, "below" if narrow else "right", ncols=4 if narrow else 1
-        )
+        self.legend = add_state_legend(made, "below" if narrow else "right")
 
     def load(self, key: StateKey) -> None:
         self.key = key
-        self.legend.data = key.entries(10 if self.narrow else 16)
+        self.legend.data = entries = key.entries(10 if self.narrow else 16)
+        if self.narrow:
+            self.figure.legend.ncols = LEGEND_WIDTH // (4 + max(map(len, entries["name"])))
+        self.figure.xaxis.axis_label = key.axis_label
         self.figure.x_range.update(start=0.5 - STRIPE * 1.15 * key.length, end=key.length + 0.5)
 
     def show(self, blocks: Sequence[tuple[int, Indices]], palette: Palette) -> None:
@@ -172,7 +170,8 @@ class Carpet:
             "bottom": lines / total,
             "right": np.full(len(lines), length + 0.5),
             "number": indices + 1,
-            "words": [self.key.data.spell(index, 24) for index in indices],
+            "name": summaries.identify(self.key.data, indices),
+            "words": [summaries.spell_runs(self.key.data, index) for index in indices],
         }
 
 
@@ -205,7 +204,11 @@ class Shares:
         self.result, self.key = result, key
         self.source = empty("state-shares", "xs ys colour")
         self.figure = made = new_figure(
-            "", "event", "share of sequences", x_range=(0.5, key.length + 0.5), y_range=(0, 1)
+            "",
+            key.axis_label,
+            "share of sequences",
+            x_range=(0.5, key.length + 0.5),
+            y_range=(0, 1),
         )
         bands = made.patches("xs", "ys", fill_color="colour", line_color=None, source=self.source)
         made.add_tools(HoverTool(renderers=[bands], tooltips=[("state", "@name")], visible=False))

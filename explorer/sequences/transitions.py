@@ -6,13 +6,15 @@ import numpy as np
 from bokeh.models import FixedTicker, HoverTool, NumeralTickFormatter, Range1d
 from bokeh.transform import linear_cmap
 
+from engine.sequences.chains import START
 from engine.sequences.contrasts import contrast
 from engine.sequences.summaries import Excerpt
-from explorer.sequences.rows import empty, shorten
+from engine.words import shortened
 from explorer.workbench.palette import GREY, INK, Palette
-from explorer.workbench.plots import SHADES, heat_map, label_places, new_figure
+from explorer.workbench.plots import SHADES, empty, heat_map, label_places, new_figure
 
 WORDED = 14  # A heat map with more states has no room for numbers.
+RARE = 0.005  # A chance that rounds to 0%.
 ARROWS = 2.5  # A state, in the graph.
 FAINT = 0.04  # A less likely transition gets no arrow.
 BEND = 0.14  # Of an arrow, as a part of its length, so that the two directions part.
@@ -22,10 +24,15 @@ class HeatMap:
     caption = "Percent: the chance of going from the row's state to the column's."
 
     def __init__(self) -> None:
-        self.source = empty("transitions", "x y chance words")
+        self.source = empty("transitions", "x y chance words alpha")
         self.figure = made = new_figure("", "to", "from", x_range=Range1d(), y_range=Range1d())
         cells = heat_map(
-            made, self.source, "chance", "words", fill_color=linear_cmap("chance", SHADES, 0, None)
+            made,
+            self.source,
+            "chance",
+            "words",
+            fill_color=linear_cmap("chance", SHADES, 0, None),
+            fill_alpha="alpha",
         )
         tips = [
             ("from", "@source"),
@@ -36,7 +43,7 @@ class HeatMap:
         made.add_tools(HoverTool(renderers=[cells], tooltips=tips, visible=False))
 
     def show(self, chain: Excerpt, cluster: int) -> None:
-        sources, count = ["(start)", *chain.names], len(chain.names)
+        sources, count = [START, *chain.names], len(chain.names)
         # A row that the cluster never leaves holds only the prior's guess.
         y, x = np.nonzero(np.broadcast_to(chain.departures[:, None] >= 0.5, (count + 1, count)))
         chances = chain.probabilities[y, x]
@@ -44,8 +51,9 @@ class HeatMap:
             "x": x,
             "y": y,
             "chance": chances,
+            "alpha": np.where(chances >= RARE, 1, 0.15),
             "times": chances * chain.departures[y],
-            "words": [f"{100 * p:.0f}" if p >= 0.005 and count <= WORDED else "" for p in chances],
+            "words": [f"{100 * p:.0f}" if p >= RARE and count <= WORDED else "" for p in chances],
             "source": [sources[row] for row in y],
             "target": [chain.names[column] for column in x],
         }
@@ -53,8 +61,8 @@ class HeatMap:
         made.title.text = f"Cluster {cluster + 1}: where each state leads"
         made.x_range.update(start=-0.5, end=count - 0.5)
         made.y_range.update(start=count + 0.5, end=-0.5)
-        label_places(made.xaxis, list(map(shorten, chain.names)))
-        label_places(made.yaxis, list(map(shorten, sources)))
+        label_places(made.xaxis, list(map(shortened, chain.names)))
+        label_places(made.yaxis, list(map(shortened, sources)))
         made.xaxis.major_label_orientation = 0.8 * (count * max(map(len, chain.names)) > 36)
 
 
@@ -126,7 +134,7 @@ class Graph:
             "size": 7 + 30 * np.sqrt(chain.visits / (chain.visits.max() or 1)) * min(1, 12 / count),
             "ring": 8 * stays,
             "colour": [colour] * count,
-            "name": list(map(shorten, chain.names)),
+            "name": list(map(shortened, chain.names)),
             "full": chain.names,
             "label_x": 1.2 * places.real,
             "label_y": 1.24 * places.imag,
@@ -230,7 +238,8 @@ class Differences:
             "words": [f"{bits:,.0f} bits" for bits in table.bits],
         }
         names = [
-            f"{shorten(row.source, 24)} → {shorten(row.target, 24)}" for row in table.itertuples()
+            f"{shortened(row.source, 24)} → {shortened(row.target, 24)}"
+            for row in table.itertuples()
         ]
         label_places(self.figure.yaxis, names)
         self.figure.y_range.update(start=max(len(table), 1) - 0.4, end=-0.6)

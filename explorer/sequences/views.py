@@ -12,6 +12,7 @@ from panel.viewable import Viewable
 
 from engine.sequences import summaries
 from engine.sequences.contrasts import explain
+from engine.words import counted
 from explorer.sequences.counts import CountCurve, CrossTable, held_out_plot
 from explorer.sequences.live import LiveSequences
 from explorer.sequences.rows import (
@@ -77,7 +78,7 @@ def sequences(scene: Scene) -> Viewable:
     hint = text("", "caption", align="center")
 
     def turn(*_: Any) -> None:
-        cluster, first = _selected(scene), pages.value * PAGE
+        cluster, first = _selected(scene), (pages.value or 0) * PAGE
         if cluster is None:
             blocks = leading_blocks(result, order.value)
             carpet.figure.title.text = f"The sequences of each cluster, {order.value.lower()}"
@@ -116,19 +117,16 @@ def transitions(scene: Scene) -> Viewable:
     result, heat, graph = scene.result, HeatMap(), Graph()
     total, words = len(result.states), text("", "caption", align="center")
     limits = sorted({min(limit, total) for limit in (STATES, 6, 15, 25, MOST_STATES)})
-    first = total if total <= 12 else STATES
 
     def redraw() -> None:
         cluster = _selected(scene) or 0
         chain = summaries.excerpt(result, cluster, int(shown.value))
         heat.show(chain, cluster)
         graph.show(chain, cluster, scene.palette.colour(cluster))
-        cut = f"These {len(chain.names)} of {total:,} states hold {chain.visits.sum():.0%} of its events. "
-        rewrite(
-            words, cut * (len(chain.names) < total) + "Pick another cluster above to see its chain."
-        )
+        cut = f"Of {total:,} states, these hold {chain.visits.sum():.0%} of its events. "
+        rewrite(words, cut * (len(chain.names) < total) + "Pick another cluster above.")
 
-    scene.memory.setdefault("States shown", str(first))
+    scene.memory.setdefault("States shown", str(min(STATES, total)))
     shown = _picker(scene, "States shown", list(map(str, limits)), redraw)
     plots = card(Plot(heat.figure, HeatMap.caption)), card(Plot(graph.figure, Graph.caption))
     return _section(scene, redraw, [shown, words], *plots)
@@ -165,9 +163,11 @@ def how_many(scene: Scene) -> Viewable:
         shown[0], same = model, model is result
         palette = scene.palette if same else scene.palette.continued(result, model)
         carpet.show(leading_blocks(model, "Typical first"), palette)
-        carpet.figure.title.text = f"The best model with {model.n_clusters}"
+        carpet.figure.title.text = f"The best model with {counted(model.n_clusters, 'cluster')}"
         rewrite(words, "Click a count to see its model." if same else model.sentence)
-        label = "Let the criterion choose" if same else f"Search with {model.n_clusters}"
+        label = (
+            "Let the criterion choose" if same else f"Use {counted(model.n_clusters, 'cluster')}"
+        )
         use.param.update(label=label, visible=not same or result.settings["clusters"] is not None)
 
     def build(held_out: pd.Series | None) -> None:
@@ -203,7 +203,10 @@ def member_table(result: Any, chosen: np.ndarray) -> pd.DataFrame:
             "events": result.data.offsets[chosen + 1] - result.data.offsets[chosen],
         }
     )
-    return pd.concat([found, result.data.listing(chosen)], axis=1)
+    found["sequence"] = [summaries.spell_runs(result.data, index) for index in chosen]
+    if (rows := result.data.rows) is None:
+        return found
+    return pd.concat([found, rows.iloc[chosen].reset_index(drop=True)], axis=1)
 
 
 def members(scene: Scene) -> Viewable:
@@ -227,7 +230,8 @@ def members(scene: Scene) -> Viewable:
             )
         ]
 
-    order = _picker(scene, "Order", list(summaries.ORDERS), redraw)
+    scene.memory.setdefault("List", "Unusual first")
+    order = _picker(scene, "List", list(summaries.ORDERS), redraw)
     return _section(scene, redraw, [order, words], body)
 
 
@@ -237,8 +241,7 @@ def by_column(scene: Scene) -> Viewable:
     on_tap(plot.source, lambda row: scene.select(int(plot.source.data["y"][row])))
 
     def redraw() -> None:
-        rewrite(words, plot.show(column.value, columns[column.value]))
-        plot.source.data["alpha"] = np.where(scene.palette.lit(plot.source.data["y"]), 1, 0.35)
+        rewrite(words, plot.show(column.value, columns[column.value], scene.palette))
 
     column = _picker(scene, "Column", list(columns), redraw)
     return _section(scene, redraw, [column, words], card(Plot(plot.figure, CrossTable.caption)))
