@@ -25,6 +25,7 @@ BISECTED_ENTRIES = 2 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bis
 BISECTION_STRENGTHS = (1, 30)  # Drawn afresh, so that a second try at a cluster finds another cut.
 MISFITS = 20  # At most; enough to outline a chain, and few enough to be mostly of one kind.
 BLUR = 0.9  # With much less, EM returns to the same clusters.
+LOOSE = 6.0  # Pseudocounts a cell: weak enough for chains to part, strong enough to stop a lock.
 TINY = 1e-6
 
 
@@ -121,7 +122,7 @@ def name(fit: Fit, index: int) -> str:
 
 def loosen(fit: Fit) -> Fit:
     """Weaken a prior that is so strong that new clusters could not come to differ."""
-    strength = min(fit.prior.strength, 4.0 * fit.cells.width)
+    strength = min(fit.prior.strength, LOOSE * fit.cells.width)
     return replace(fit, prior=replace(fit.prior, strength=strength))
 
 

@@ -166,13 +166,16 @@ def learn_prior(cells: Cells, counts: Floats, prior: Prior, rounds: int) -> Prio
     uniform = log_gamma_sum(followed.sum(keepdims=True), float(cells.width))
     base_nats = uniform - log_gamma_sum(followed, 1.0) + np.sum(followed * np.log(base))
     centre, spare = prior.centre.copy(), prior.spare.copy()
+    # One chain codes equally well as the centre itself or as a draw round the bare base, but only
+    # the first leaves a centre that its descendants can share.
+    strength = STRONGEST if counts.shape[1] == 1 else prior.strength
     strength, blend, nats = _learn(
         counts,
         cells.sources,
         base[cells.targets],
         centre,
         spare,
-        (prior.strength, prior.blend),
+        (strength, prior.blend),
         rounds,
     )
     return Prior(strength, centre, spare, base, blend, nats + base_nats + 2 * STRENGTH_NATS)
