@@ -1,6 +1,7 @@
 """A result as the Python, and as the command, that reproduce it."""
 
 import shlex
+from pathlib import Path
 from typing import Any
 
 from engine.methods import method
@@ -19,7 +20,7 @@ def as_python(origin: Origin, result: Result) -> str:
     if origin.example:
         imports += "import explorer\n"
         data = _call("explorer.example", origin.method, origin.example.key, **origin.options)
-    elif names := [file.name for file in origin.files]:
+    elif names := _names(origin):
         source = names if len(names) > 1 else names[0]
         data = _call(f"engine.{parts.read.__name__}", source, **origin.options)
     else:
@@ -37,10 +38,14 @@ def as_command(origin: Origin, result: Result) -> str:
         files = [EXAMPLE_PREFIX + spell([origin.example.key, *pairs])]
     else:
         flags |= {name: value for name, value in origin.options.items() if value is not None}
-        names = [file.name for file in origin.files] or [SAVED_NAME]
+        names = _names(origin) or [SAVED_NAME]
         files = [f"./{name}" if name.startswith(("-", EXAMPLE_PREFIX)) else name for name in names]
     options = [f"{flag(name)}={spell(value)}" for name, value in flags.items()]
     return shlex.join(["occam", origin.method, *files, *options])
+
+
+def _names(origin: Origin) -> list[str]:
+    return [str(file) if isinstance(file, Path) else file.name for file in origin.files]
 
 
 def _call(function: str, /, *arguments: Any, **keywords: Any) -> str:

@@ -1,8 +1,10 @@
 """The server behind `occam`."""
 
 import errno
+import gc
 import os
 import sys
+from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
 from socket import gethostbyname, gethostname
@@ -43,6 +45,10 @@ def serve(
 
     from explorer.workbench.page import new_page
 
+    for name in METHODS:  # Now, rather than in the middle of someone's first move.
+        import_module(f"explorer.{name}.views")
+    import_module("scipy.optimize")
+    gc.freeze()  # Bokeh collects garbage whenever a tab closes, and need not walk the libraries.
     sys.setswitchinterval(SWITCH_SECONDS)
     server = _listen(lambda: new_page(origin, course), address, port)
     bound = ip_address(gethostbyname(address))

@@ -1,7 +1,7 @@
 // The answer, the replay controls and the groups; and the clock that asks the server for frames.
 
 const PAUSE_AFTER_DRAWING = 70 // Milliseconds, which leaves the browser time for the user.
-const PAUSE_WHILE_WAITING = 20
+const PAUSES_WHILE_WAITING = [10, 120] // From the first to the last, so that a full class is not kept asking.
 const SPEEDS = {"Whole search in 4 s": 0, "10 steps a second": 10, "3 steps a second": 3, "1 step a second": 1, "1 step in 3 s": 1 / 3}
 const ICONS = {
   first: "M6 6h2v12H6zm3.5 6 8.5 6V6z",
@@ -39,6 +39,7 @@ export function render({el: root, model, view}) {
   const queue = []
   let waiting = false
   let timer = null
+  let pause = 0
   const flush = () => {
     root.dataset.working = Boolean(queue.length || waiting && !model.frame.playing || model.frame.working || model.awake && !model.frame.playing)
     if (waiting || !(model.awake || model.frame.number)) return
@@ -90,8 +91,9 @@ export function render({el: root, model, view}) {
     draw()
     requestAnimationFrame(() => requestAnimationFrame(() => {
       waiting = false
-      const pause = model.frame.drew ? PAUSE_AFTER_DRAWING : PAUSE_WHILE_WAITING
-      timer = setTimeout(flush, queue.length || !model.awake ? 0 : pause)
+      const [shortest, longest] = PAUSES_WHILE_WAITING
+      pause = !model.awake ? 0 : model.frame.drew ? PAUSE_AFTER_DRAWING : Math.min(1.3 * pause + shortest, longest)
+      timer = setTimeout(flush, queue.length ? 0 : pause)
     }))
   })
   model.on("awake", flush)

@@ -7,13 +7,13 @@ from explorer.manifolds.histogram import DistancePlot
 from explorer.manifolds.lengths import RULES, BitsPlot, EpsilonPlot, dimension_plot
 from explorer.manifolds.parts import (
     PICK_ANOTHER,
-    choice,
     edge_on,
     focused,
     of_clusters,
     tappable_cloud,
 )
 from explorer.workbench.contract import Scene
+from explorer.workbench.forms import choice
 from explorer.workbench.panes import card, text
 
 

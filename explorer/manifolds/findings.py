@@ -17,7 +17,6 @@ from engine.words import counted
 from explorer.manifolds.agreement import AgreementPlot, classes, label_columns
 from explorer.manifolds.cloud import TRIAL_RGBA, Cloud, faint, outlines, usual_projection
 from explorer.manifolds.parts import (
-    choice,
     focused,
     following,
     message,
@@ -26,6 +25,7 @@ from explorer.manifolds.parts import (
 )
 from explorer.manifolds.wording import cluster_title
 from explorer.workbench.contract import Scene
+from explorer.workbench.forms import choice
 from explorer.workbench.panes import card, table, text
 
 LISTED_CLUSTERS, LISTED_EQUATIONS = 8, 4

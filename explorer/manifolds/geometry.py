@@ -7,10 +7,10 @@ from engine.manifolds.pictures import Projection
 from explorer.manifolds.cloud import Cloud, principal_projection, result_caption
 from explorer.manifolds.frames import Box
 from explorer.manifolds.maps import Map, map_columns
-from explorer.manifolds.parts import choice, edge_on, focused, tappable_cloud
+from explorer.manifolds.parts import edge_on, focused, tappable_cloud
 from explorer.manifolds.wording import cluster_title
 from explorer.workbench.contract import Scene
-from explorer.workbench.forms import button
+from explorer.workbench.forms import button, choice
 from explorer.workbench.panes import card, text
 
 COLUMNS, PRINCIPAL, EDGE_ON, MAP = "Columns", "Principal axes", "Edge-on", "Map"

@@ -1,7 +1,6 @@
 """What the sections of the Result tab are made of."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import panel as pn
 from panel.viewable import Viewable
@@ -11,7 +10,6 @@ from engine.manifolds.clusters import Cluster
 from engine.manifolds.pictures import Projection
 from explorer.manifolds.cloud import Cloud
 from explorer.workbench.contract import Scene
-from explorer.workbench.forms import select
 from explorer.workbench.palette import Palette
 from explorer.workbench.panes import text
 
@@ -38,30 +36,6 @@ def of_clusters(section: Section) -> Section:
         return message("No cluster was found. To see the best there is, set Clusters to 1 or more.")
 
     return guarded
-
-
-def choice(
-    scene: Scene,
-    label: str,
-    options: Sequence[str],
-    changed: Callable[[], None],
-    *,
-    key: str = "",
-    usual: int = 0,
-    width: int = 206,
-) -> Any:
-    """A drop-down list that keeps its value from one result to the next. Lists that share a label
-    differ in `key`. At first it shows the option at `usual`."""
-    key += label
-    value = scene.memory[key] if scene.memory.get(key) in options else options[usual]
-    made = select(label, list(options), value=value, width=width, sizing_mode=None)
-
-    def moved(event: Any) -> None:
-        scene.memory[key] = event.new
-        changed()
-
-    made.param.watch(moved, "value")
-    return made
 
 
 def following(scene: Scene, build: Callable[[], list[Viewable]]) -> pn.Row:

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from engine.data import Series
 from engine.words import shortened
-from explorer.motifs.parts import label_ticks
-from explorer.workbench.plots import with_thousands
+from explorer.workbench.plots import label_ticks, with_thousands
 
 TICKS, DATE_TICKS = 9, 6  # At most; dates are wide.
 SECONDS = {"ms": 1e-3, "s": 1, "m": 60, "h": 3600, "D": 86_400, "M": 2_629_746, "Y": 31_556_952}

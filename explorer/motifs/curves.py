@@ -18,9 +18,9 @@ from engine.motifs.arrays import Doubles
 from engine.motifs.pictures import Curve
 from engine.motifs.scoring import f1_score, paper_accuracy
 from engine.words import counted
-from explorer.motifs.parts import FAR, NOTE, brief, label_ticks, pointable
+from explorer.motifs.parts import FAR, NOTE, brief, pointable
 from explorer.workbench.palette import ACCENT, INK, REJECTED, Palette
-from explorer.workbench.plots import Plot, empty, new_figure, with_thousands
+from explorer.workbench.plots import Plot, empty, label_ticks, new_figure, with_thousands
 
 FEWEST_PLACES = 5  # So that a first bar is not as wide as the plot.
 LEAST_TOP = 5  # So that an empty plot counts in whole numbers.

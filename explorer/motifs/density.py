@@ -5,10 +5,10 @@ from bokeh.models import Range1d
 
 from engine.motifs.arrays import Floats, Integers
 from explorer.motifs.lanes import envelope, thinned
-from explorer.motifs.parts import brief, label_ticks
+from explorer.motifs.parts import brief
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import ACCENT, INK, REJECTED, Palette
-from explorer.workbench.plots import empty
+from explorer.workbench.plots import empty, label_ticks
 
 SEEDS = 20  # The best; the search seldom tries more.
 HEADROOM = 0.2  # Of the curve's height, for the marks above it.

@@ -14,19 +14,18 @@ from explorer.motifs.anomalies import Ranking, focus
 from explorer.motifs.density import DensityPlot
 from explorer.motifs.gallery import PAGE, Gallery, Portrait
 from explorer.motifs.neighbours import NeighbourPlots
-from explorer.motifs.parts import above, selected, spans_of
+from explorer.motifs.parts import above, spans_of
 from explorer.motifs.series import OccurrenceMap, SeriesPlot, opening_view, result_series
 from explorer.motifs.sound import Speaker
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.contract import Scene
-from explorer.workbench.forms import button, select
+from explorer.workbench.forms import button, choice
 from explorer.workbench.palette import INK
 from explorer.workbench.panes import card, text
 from explorer.workbench.plots import Plot, on_tap
 
 LANES = 4  # Channels in the series at a time.
 ALL_LANES = 30  # Up to so many can also be seen all at once.
-PICKER: dict[str, Any] = {"sizing_mode": "fixed", "width": 190, "margin": (8, 6, 0, 6)}
 CONTROL: dict[str, Any] = {"margin": (6, 6, 0, 6), "align": "center"}
 
 
@@ -63,17 +62,15 @@ class _SeriesSection:
         """The start of the occurrence that was last jumped to."""
         self._map.steer(timeline)
         self._map.figure.xaxis.axis_label = None  # The series just above names the same axis.
-        scene.memory.setdefault("channels", next(iter(self._sets)))
+        self._picker = choice(scene, "Channels", list(self._sets), self._draw, width=190)
         _follow(scene, self._reselect)
         on_tap(self._plot.found.source, self._tapped)
 
     def layout(self) -> Viewable:
-        data, names = self._result.data, list(self._sets)
-        picker = select("Channels", names, value=self._scene.memory["channels"], **PICKER)
-        picker.param.watch(self._picked, "value")
+        data = self._result.data
         moves = {"disabled": not self._result.n_motifs, **CONTROL}
         controls = pn.Row(
-            *[picker] * (len(names) > 1),
+            *[self._picker] * (len(self._sets) > 1),
             button("Previous", lambda: self._jump(-1), icon="chevron_left", **moves),
             button("Next occurrence", lambda: self._jump(1), end_icon="chevron_right", **moves),
             button("Whole series", lambda: self._timeline.show(0, len(data)), **CONTROL),
@@ -90,21 +87,17 @@ class _SeriesSection:
 
     def _draw(self) -> None:
         result, scene = self._result, self._scene
-        self._plot.choose(self._sets[scene.memory["channels"]])
+        self._plot.choose(self._sets[self._picker.value])
         self._plot.show(result.occurrences, result.rest, scene.palette)
         self._map.show(scene.palette)
 
     def _reselect(self) -> None:
         """Draw, and bring the selected motif into view if it is not."""
         self._draw()
-        if (motif := selected(self._result, self._scene.palette)) is not None:
+        if (motif := self._scene.palette.selected) is not None:
             spans, timeline = spans_of(self._result, motif), self._timeline
             if not np.any((spans[:, 1] > timeline.first) & (spans[:, 0] < timeline.stop)):
                 timeline.centre(spans[0], timeline.frames)
-
-    def _picked(self, event: Any) -> None:
-        self._scene.memory["channels"] = event.new
-        self._draw()
 
     def _tapped(self, row: int) -> None:
         # What is drawn may have been widened, so the true end is looked up.
@@ -116,7 +109,7 @@ class _SeriesSection:
     def _jump(self, direction: int) -> None:
         """Go to the next or the previous occurrence of the selected motif, or of any."""
         result, timeline = self._result, self._timeline
-        spans = spans_of(result, selected(result, self._scene.palette))
+        spans = spans_of(result, self._scene.palette.selected)
         in_view = timeline.first <= self._visited < timeline.stop
         here = self._visited if in_view else timeline.first - 0.5
         ahead = spans[direction * (spans[:, 0] - here) > 0]
@@ -145,7 +138,7 @@ def gallery(scene: Scene) -> Viewable:
         grid.show(scene.palette)
 
     def redraw() -> None:
-        if (motif := selected(result, scene.palette)) is not None:
+        if (motif := scene.palette.selected) is not None:
             pages.value = motif // PAGE
         grid.show(scene.palette)
         portrait.show(motif or 0, scene.palette)
@@ -203,11 +196,11 @@ def neighbours(scene: Scene) -> Viewable:
         speaker.play(start := plots.found.starts[rank], start + result.window)
 
     def reselect() -> None:
-        if (motif := selected(result, scene.palette)) is not None:
+        if (motif := scene.palette.selected) is not None:
             look(_densest(result, motif))
 
     first = (
-        _densest(result, selected(result, scene.palette) or 0)
+        _densest(result, scene.palette.selected or 0)
         if result.n_motifs
         else result.density.argmax()
     )

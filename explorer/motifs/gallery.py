@@ -97,7 +97,6 @@ class Gallery:
         self.figure = made = new_figure(
             "", None, None, x_range=(0, self._across), y_range=(-self._down, 0), name="gallery-plot"
         )
-        made.toolbar_location = "right"  # Along the top, it would cover the headings.
         self.cells = empty("gallery", "left right top bottom colour outline title facts about")
         self._names = empty("gallery-names", "x y name")
         cells = made.quad(

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from engine.motifs.arrays import Doubles, Floats, Integers
 from engine.words import shortened
-from explorer.motifs.parts import brief, label_ticks
+from explorer.motifs.parts import brief
+from explorer.workbench.plots import label_ticks
 
 BUCKETS = 700  # Across a view: about one for each pixel or two.
 PADDING = 0.07  # Of a lane, above and below its line.

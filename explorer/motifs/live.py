@@ -18,7 +18,7 @@ from explorer.motifs.series import SeriesPlot
 from explorer.motifs.timeline import Timeline
 from explorer.workbench.palette import REJECTED, Palette
 from explorer.workbench.panes import card
-from explorer.workbench.plots import Plot, on_tap
+from explorer.workbench.plots import Plot, select_on_tap
 
 LANES = 3
 CAPTION = (
@@ -34,7 +34,7 @@ class LiveMotifs:
         self._density, self._curve = DensityPlot(timeline, "live-density"), CountCurve("live-count")
         self._drawn: dict[str, tuple[Any, ...]] = {}
         for source in (self._series.found.source, self._curve.source):
-            on_tap(source, lambda row, source=source: select(int(source.data["group"][row])))  # type: ignore[misc]
+            select_on_tap(source, select)
         self.layout: Viewable = pn.Row(
             above(
                 self._series.figure, Plot(self._density.figure, CAPTION), 1, styles={"flex": "2.2"}

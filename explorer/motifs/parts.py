@@ -1,15 +1,14 @@
 """Small pieces that the motif plots share."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import FixedTicker, HoverTool, NoOverlap, TapTool
+from bokeh.models import HoverTool, TapTool
 from bokeh.plotting import figure
 
 from engine.motifs import MotifResult
-from explorer.workbench.palette import INK, Palette
+from explorer.workbench.palette import INK
 from explorer.workbench.panes import card
 from explorer.workbench.plots import Plot
 
@@ -28,13 +27,6 @@ def brief(value: float) -> str:
     return plain.replace("-", "−")
 
 
-def label_ticks(axis: Any, labels: Mapping[Any, str]) -> None:
-    """Tick an axis at these places. Its models are reused, since a new one is slow to send."""
-    if not isinstance(axis.ticker, FixedTicker):
-        axis.update(ticker=FixedTicker(), major_label_policy=NoOverlap())
-    axis.ticker.ticks, axis.major_label_overrides = sorted(labels), dict(labels)
-
-
 def pointable(made: figure, glyphs: Any) -> None:
     """Let glyphs be tapped, and show their source's `about` column under the pointer."""
     glyphs.nonselection_glyph = None
@@ -42,12 +34,6 @@ def pointable(made: figure, glyphs: Any) -> None:
         TapTool(renderers=[glyphs], visible=False),
         HoverTool(renderers=[glyphs], tooltips="@about", visible=False),
     )
-
-
-def selected(result: MotifResult, palette: Palette) -> int | None:
-    """The selected motif. A replay can select one that the search later gave up."""
-    motif = palette.selected
-    return motif if motif is not None and motif < result.n_motifs else None
 
 
 def spans_of(result: MotifResult, motif: int | None) -> np.ndarray:

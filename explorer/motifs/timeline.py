@@ -47,8 +47,7 @@ class Timeline:
     def figure(self, title: str, y: str | None, timed: bool = True, **options: Any) -> figure:
         """A plot along this timeline. Of several in a column, only the lowest need be `timed`."""
         made = new_figure(title, None, y, x_range=self.range, **options)
-        # Along the top, the toolbar would cover the ribbon of motifs.
-        made.update(min_border_left=LEFT_BORDER, toolbar_location="right")
+        made.min_border_left = LEFT_BORDER
         if self._zoomable:
             wheel = WheelZoomTool(dimensions="width", maintain_focus=False, speed=1 / 400)
             made.add_tools(PanTool(dimensions="width"), wheel, ResetTool())

@@ -12,7 +12,7 @@ from engine.result import Result
 from engine.search import Step
 from explorer.origins import File, Origin, example_origin, file_origin
 from explorer.workbench import runner
-from explorer.workbench.jobs import Inbox, chore
+from explorer.workbench.jobs import Inbox, Job, chore
 from explorer.workbench.palette import Palette
 from explorer.workbench.playback import Playback
 from explorer.workbench.runner import Run, Setup
@@ -83,7 +83,7 @@ class Bench:
     @property
     def current(self) -> Outcome | None:
         """The outcome, if it is on the data that is loaded."""
-        return self.outcome if self.outcome and self.outcome.setup.data is self.setup.data else None
+        return self.outcome if self.shows_data(self.setup.data) else None
 
     @property
     def palette(self) -> Palette:
@@ -91,6 +91,12 @@ class Bench:
         return (self.outcome.palette if self.outcome and same else Palette()).selecting(
             self.selected
         )
+
+    def shows(self, outcome: Outcome) -> bool:
+        return self.outcome is outcome
+
+    def shows_data(self, data: Dataset | None) -> bool:
+        return self.outcome is not None and self.outcome.setup.data is data
 
     def changed(self) -> None:
         """Ask for the page to be drawn again."""
@@ -100,7 +106,7 @@ class Bench:
         self, origin: Origin, settings: dict[str, Any] | None = None, replay: bool = True
     ) -> None:
         """Load data and search it, with the settings that come with it unless others are given."""
-        self.attempt, self.notice = origin, None
+        self.attempt, self.notice, self.awaited = origin, None, None
         arrive = partial(self._arrive, origin, settings, self.setup, replay)
         self.inbox.watch(LOADING, chore(partial(runner.load, origin)), arrive)
         self.changed()
@@ -116,7 +122,7 @@ class Bench:
         def opened(origin: Origin) -> None:
             self.files = origin.files
             if awaited and origin.method == awaited.origin.method and not origin.saved:
-                self.open(origin.changed(**awaited.origin.options), awaited.settings)
+                self.open(origin, awaited.settings)
             else:
                 self.open(origin)
 
@@ -146,6 +152,7 @@ class Bench:
             return
         if settings != self.setup.search().values():
             self.notice = None
+            self.awaited = self.awaited and replace(self.awaited, settings=settings)
             self._start(replace(self.setup, settings=settings), replay=False)
 
     def show(self, view: str) -> None:
@@ -199,7 +206,9 @@ class Bench:
         if origin.method == self.method == asked.origin.method:
             before, now = asked.search().values(), self.setup.search().values()
             settings = settings | {name: now[name] for name in now if now[name] != before[name]}
-        self._start(Setup(origin, data, settings), replay)
+        self._start(setup := Setup(origin, data, settings), replay)
+        if setup.saved:  # It is shown at once; its search is run only to have steps to replay.
+            self.outcome = Outcome(setup, Job(iter(())), setup.saved, Palette())
 
     def _start(self, setup: Setup, replay: bool) -> None:
         if setup.origin.method != self.method and self.current:
@@ -215,19 +224,14 @@ class Bench:
         self.changed()
 
     def _finish(self, run: Run) -> None:
-        setup, result = self.setup, run.items[-1].result
-        if (saved := setup.origin.saved) and result.settings == setup.search(
-            **saved.settings
-        ).values():
-            result = saved  # Whatever this release would find, show what was saved.
+        setup, result = self.setup, self.setup.saved or run.items[-1].result
         palette, earlier = Palette(), self.outcome
         if earlier and earlier.setup.has_items_of(setup):
             palette = self.palette.continued(earlier.result, result)
-        if not self.current:
-            self.inbox.clear(but=LOADING)  # Sweeps and the like, on data that has gone.
         self.outcome = Outcome(setup, run, result, palette.selecting(None))
         self.selected = palette.selected
         runner.keep(setup, run)
+        self.changed()
 
     def _go_back(self, error: InputError) -> None:
         if self.outcome:
@@ -239,13 +243,13 @@ class Bench:
 
     def _fall_back(self) -> None:
         """The page's first data or settings were bad. Show an example under the notice."""
-        attempt, notice, usual = self.attempt, self.notice, example_origin(self.method)
+        told, usual = (self.attempt, self.notice, self.awaited), example_origin(self.method)
         origin = self.setup.origin
         if origin.example is usual.example and not origin.options and not self.setup.settings:
             return
         self.setup = Setup(usual, None, {})
         self.open(usual)
-        self.attempt, self.notice = attempt, notice
+        self.attempt, self.notice, self.awaited = told
 
 
 def _dropped(files: tuple[File, ...], name: str | None, present: str) -> Origin:

@@ -1,6 +1,6 @@
 """Controls derived from declared settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from html import escape
 from typing import Any
@@ -15,6 +15,7 @@ from engine.errors import InputError
 from engine.settings import Settings
 from explorer.spelling import parse, spell
 from explorer.workbench.components import Dial
+from explorer.workbench.contract import Scene
 
 STOPS = 100
 HINT_LENGTH = 120
@@ -45,6 +46,30 @@ def stops(kind: type[Settings], name: str) -> list[float]:
 def select(label: str, options: Any, **more: Any) -> pmui.Select:
     more = {"size": "small", "sizing_mode": "stretch_width", "margin": (8, 12), **more}
     return pmui.Select(label=label, options=options, **more)
+
+
+def choice(
+    scene: Scene,
+    label: str,
+    options: Sequence[str],
+    changed: Callable[[], None],
+    *,
+    key: str = "",
+    usual: int = 0,
+    width: int = 206,
+) -> Any:
+    """A drop-down list that keeps its value from one result to the next. Lists that share a label
+    differ in `key`. At first it shows the option at `usual`."""
+    key += label
+    value = scene.memory[key] if scene.memory.get(key) in options else options[usual]
+    made = select(label, list(options), value=value, width=width, sizing_mode=None)
+
+    def moved(event: Any) -> None:
+        scene.memory[key] = event.new
+        changed()
+
+    made.param.watch(moved, "value")
+    return made
 
 
 def button(label: str, act: Callable[[], None], **more: Any) -> pmui.Button:

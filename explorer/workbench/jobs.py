@@ -89,6 +89,7 @@ def chore(work: Callable[[], T]) -> Job[T]:
 class _Watch:
     job: Job[Any]
     receive: Callable[[Any], None]
+    wanted: Callable[[], bool]
     delivered: int = 0
 
 
@@ -105,18 +106,26 @@ class Inbox:
     def __contains__(self, name: Any) -> bool:
         return name in self._watches
 
-    def watch(self, name: Any, job: Job[T], receive: Callable[[T], None]) -> None:
-        """This replaces, and so cancels, any job of the same name."""
-        self._watches[name] = _Watch(job, receive)
+    def watch(
+        self,
+        name: Any,
+        job: Job[T],
+        receive: Callable[[T], None],
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Hold a job until it ends, is no longer wanted, or is replaced by one of the same name."""
+        self._watches[name] = _Watch(job, receive, wanted)
 
     def cancel(self, name: Any) -> None:
         self._watches.pop(name, None)
 
-    def clear(self, but: Any = None) -> None:
-        self._watches = {name: watch for name, watch in self._watches.items() if name == but}
+    def clear(self) -> None:
+        self._watches.clear()
 
     def deliver(self) -> None:
         for name, watch in list(self._watches.items()):
+            if not watch.wanted():
+                self.cancel(name)
             finished = watch.job.finished  # Read first: more items may come while we deliver.
             while watch.delivered < len(watch.job.items) and self._watches.get(name) is watch:
                 watch.delivered += 1

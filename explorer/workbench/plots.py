@@ -1,10 +1,17 @@
 """Plain Bokeh figures in the house style. The page, the report and the studies all draw these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bokeh.models import BasicTickFormatter, ColumnDataSource, NumeralTickFormatter, SaveTool
+from bokeh.models import (
+    BasicTickFormatter,
+    ColumnDataSource,
+    FixedTicker,
+    NoOverlap,
+    NumeralTickFormatter,
+    SaveTool,
+)
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 from bokeh.transform import linear_cmap
@@ -28,7 +35,7 @@ def new_figure(title: str, x: str | None, y: str | None, **options: Any) -> figu
 
 def styled(made: figure) -> figure:
     """Put any figure, such as one that HoloViews rendered, in the house style."""
-    made.update(sizing_mode="stretch_both", toolbar_location="above", toolbar_inner=True)
+    made.update(sizing_mode="stretch_both", toolbar_location="right", toolbar_inner=True)
     made.update(outline_line_color=None, min_border_right=14, styles={"font-size": "0.8rem"})
     made.toolbar.update(logo=None, autohide=True)
     if not made.select(SaveTool):
@@ -51,10 +58,17 @@ def with_thousands(axis: Any) -> None:
     axis.formatter = NumeralTickFormatter(format="0,0.[00]")
 
 
+def label_ticks(axis: Any, labels: Mapping[Any, str]) -> None:
+    """Tick an axis at these places. Its models are reused, since a new one is slow to send."""
+    if not isinstance(axis.ticker, FixedTicker):
+        axis.update(ticker=FixedTicker(), major_label_policy=NoOverlap())
+    axis.ticker.ticks, axis.major_label_overrides = sorted(labels), dict(labels)
+
+
 def label_places(axis: Any, labels: Sequence[str]) -> None:
     """Name the positions 0, 1, 2... of an axis."""
-    axis.ticker = list(range(len(labels)))
-    axis.major_label_overrides = dict(enumerate(labels))
+    for each in axis:
+        label_ticks(each, dict(enumerate(labels)))
 
 
 def heat_map(made: figure, source: ColumnDataSource, value: str, words: str, **cells: Any) -> Any:
@@ -90,3 +104,8 @@ def on_tap(source: ColumnDataSource, respond: Callable[[int], None]) -> None:
             respond(int(new[0]))
 
     source.selected.on_change("indices", tapped)
+
+
+def select_on_tap(source: ColumnDataSource, select: Callable[[int], None]) -> None:
+    """Select the group that a tapped row names in its `group` column."""
+    on_tap(source, lambda row: select(int(source.data["group"][row])))

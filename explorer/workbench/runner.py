@@ -39,6 +39,13 @@ class Setup:
     def search(self, **changes: Any) -> Search[Any, Any]:
         return method(self.origin.method).search(**{**self.settings, **changes})
 
+    @property
+    def saved(self) -> Result | None:
+        """The result that the data was opened from, while the settings are still its own."""
+        saved = self.origin.saved
+        same = saved and self.search().values() == self.search(**saved.settings).values()
+        return saved if same else None
+
     def has_items_of(self, other: "Setup") -> bool:
         """Whether both have the same items, though perhaps read or generated in another way."""
         one, two = self.origin, other.origin

@@ -49,7 +49,7 @@ class Tab(Protocol):
 class Stage:
     """Draws one frame for each message from the browser; nothing else changes the page.
 
-    `draw_rest` is called in every frame, for the parts of the page outside the stage.
+    `draw_rest` is called when the bench has changed, for the parts of the page outside the stage.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Stage:
         self._bench, self._draw_rest, self._owns_window = bench, draw_rest, owns_window
         self._frames, self._clock = count(), time.monotonic()
         self._method, self._tabs = bench.method, dict[str, Tab]()
-        self._closed = False
+        self._closed = self._changed = False
         self._notice: Notice | None = None
         self._truth = lru_cache(1)(_truth)
         self._menu = Menu(TABS, bench.show, visible="tabs" not in hidden)
@@ -93,7 +93,7 @@ class Stage:
         self._closed = True
 
     def _wake(self) -> None:
-        self._transport.awake = True
+        self._transport.awake = self._changed = True
 
     def _heard(self, event: Any) -> None:
         # Plots may be changed only under the document's lock, which a scheduled callback holds.
@@ -110,7 +110,9 @@ class Stage:
                 now = time.monotonic()
                 bench.playback.advance(now - self._clock, len(bench.steps), not bench.searching)
                 self._clock = now
-                self._draw_rest()
+                if self._changed:
+                    self._changed = False
+                    self._draw_rest()
                 drew = self._draw_tab()
             except Exception as error:
                 bench.fail(explained(error))

@@ -1,7 +1,8 @@
 """The paper's experiments, in their quick form."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import panel as pn
@@ -10,7 +11,6 @@ from panel.viewable import Viewable
 from engine.methods import method
 from engine.studies import Exhibit
 from engine.sweeps import local_threads
-from explorer.charts import exhibit_plot
 from explorer.workbench.bench import Bench
 from explorer.workbench.forms import Field, select
 from explorer.workbench.jobs import Job, chores
@@ -20,6 +20,7 @@ SOURCES = {"generated data": False, "the loaded data": True}
 
 
 def _study(name: str, data: Any) -> Iterator[Exhibit]:
+    import_module("explorer.charts")  # HoloViews takes a second, which the page's thread has not.
     with local_threads() as executor:
         yield from method(name).study(executor, data, True)
 
@@ -57,7 +58,9 @@ class PaperTab:
                 if own
                 else _on_generated_data(bench.method)
             )
-            bench.inbox.watch("study", job, self._exhibits.append)
+            bench.inbox.watch(
+                "study", job, self._exhibits.append, partial(bench.shows_data, bench.setup.data)
+            )
         full = (
             f"This is the quick form, with few runs. For the full one: occam study {bench.method}"
         )
@@ -73,6 +76,8 @@ class PaperTab:
 
 
 def _parts(exhibit: Exhibit) -> list[Viewable]:
+    from explorer.charts import exhibit_plot
+
     words = [] if exhibit.chart else [text(exhibit.caption)]
     numbers = pn.Column(*words, table(exhibit.table), sizing_mode="stretch_both", scroll="y-auto")
     return [card(exhibit_plot(exhibit)), numbers] if exhibit.chart else [numbers]

@@ -1,6 +1,7 @@
 """Is it real? The same search on structureless copies, and with other seeds."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -105,8 +106,9 @@ class RealityTab:
         copies = ((setup.search(), copy) for copy in structureless_copies(outcome.result))
         others = [other for other in range(SEEDS + 1) if other != seed][:SEEDS]
         seeds = ((setup.search(seed=other), setup.data) for other in others)
-        self._bench.inbox.watch("copies", Job(_outlines(copies)), self._copies.append)
-        self._bench.inbox.watch("seeds", Job(_outlines(seeds)), self._seeds.append)
+        wanted = partial(self._bench.shows, outcome)
+        self._bench.inbox.watch("copies", Job(_outlines(copies)), self._copies.append, wanted)
+        self._bench.inbox.watch("seeds", Job(_outlines(seeds)), self._seeds.append, wanted)
 
 
 def _outlines(work: Any) -> Iterator[Outline | None]:

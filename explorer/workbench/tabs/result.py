@@ -30,7 +30,7 @@ class PageScene:
         self.palette: Palette = bench.palette
         self._bench, self._setup = bench, outcome.setup
         self._redraws: list[Callable[[], None]] = []
-        self._jobs: list[object] = []
+        self._outcome, self._open = outcome, True
 
     def select(self, group: int | None) -> None:
         self._bench.select(group)
@@ -61,13 +61,13 @@ class PageScene:
             redraw()
 
     def close(self) -> None:
-        for name in self._jobs:
-            self._bench.inbox.cancel(name)
+        self._open = False
         self._redraws.clear()
 
     def _watch(self, job: Job[Any], then: Callable[[Any], None]) -> None:
-        self._jobs.append(name := object())
-        self._bench.inbox.watch(name, job, then)
+        self._bench.inbox.watch(
+            job, job, then, lambda: self._open and self._bench.shows(self._outcome)
+        )
         self._bench.changed()
 
 
@@ -103,6 +103,8 @@ class ResultTab:
         self._menu.show(self._title)
         if not (outcome := bench.current):
             return False
+        if (bench.selected or 0) >= outcome.result.count:
+            bench.selected = None  # A replay can select a group that the search later gave up.
         if scene and self._shown == (outcome, self._title):
             if changed := scene.palette != bench.palette:
                 scene.recolour(bench.palette)

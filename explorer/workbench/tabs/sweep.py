@@ -135,7 +135,11 @@ class SweepTab:
                 f"That is {len(grid):,} runs. Give at most {MOST_RUNS}, or use occam sweep."
             )
         self._started, self._outlines = wanted, []
-        self._bench.inbox.watch("sweep", Job(_outlines(outcome.setup, grid)), self._outlines.append)
+        job, on_show = (
+            Job(_outlines(outcome.setup, grid)),
+            partial(self._bench.shows_data, self._data),
+        )
+        self._bench.inbox.watch("sweep", job, self._outlines.append, on_show)
         axes = {self._labels[name]: list(map(brief, values)) for name, values in vary.items()}
         self._plots = SweepPlots(axes, grid, partial(_load, self._bench, grid))
         self._body.objects = [card(plot) for plot in self._plots.plots]
