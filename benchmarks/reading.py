@@ -45,6 +45,10 @@ def log(rows: int) -> pd.DataFrame:
     )
 
 
+def log_by_case(rows: int) -> pd.DataFrame:
+    return log(rows).assign(case="case-" + pd.Series(np.arange(rows) // 10).astype("str"))
+
+
 def wide(rows: int) -> pd.DataFrame:
     words = pa.array(["home", "search", "cart", "pay"])
     random = np.random.default_rng(0)
@@ -57,8 +61,9 @@ CASES: dict[str, tuple[Callable[[int], pd.DataFrame], Callable[[Path], Any]]] = 
     "Table with ids and labels": (labelled, read_table),
     "Table of 1,000 columns": (partial(table, columns=1_000), read_table),
     "Series with timestamps": (series, read_series),
-    "Event log": (log, read_sequences),
+    "Event log, cases interleaved": (log, read_sequences),
     "Wide table of states": (wide, read_sequences),
+    "Event log, case by case": (log_by_case, read_sequences),
 }
 
 

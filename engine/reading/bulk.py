@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from engine.reading.account import Account
 from engine.reading.cells import EXACT, decimal_mark, is_padded, settled
 from engine.reading.grid import blank_rows, table_of
 from engine.reading.text import cell_grid, opening, plain_lines
+from engine.reading.threads import threaded
 
 LEAST_BYTES = 2**21
 TAIL_BYTES = 2**12
@@ -63,14 +65,15 @@ def _tidy_table(text: bytes, separator: str, account: Account, numeric: bool) ->
     if numeric:
         kinds |= dict.fromkeys(_number_columns(parse(head, {}), sample), pa.float64())
     table = parse(text, kinds)
-    columns = {
-        name: settled(cells.to_numpy()) if cells.type == pa.float64() else pd.array(cells, "str")
-        for name, cells in zip(table.column_names, table.columns, strict=True)
-    }
+    columns = dict(zip(table.column_names, threaded(_column, table.columns), strict=True))
     frame = pd.DataFrame(columns, index=pd.RangeIndex(first, first + len(table)), copy=False)
-    if _hides_other_rows(frame, text):
+    if _hides_other_rows(frame, text, numeric):
         raise _Untidy
     return frame
+
+
+def _column(cells: pa.ChunkedArray) -> Any:
+    return settled(cells.to_numpy()) if cells.type == pa.float64() else pd.array(cells, "str")
 
 
 def _number_columns(parsed: pa.Table, sample: pd.DataFrame) -> list[str]:
@@ -87,12 +90,12 @@ def _number_columns(parsed: pa.Table, sample: pd.DataFrame) -> list[str]:
     ]
 
 
-def _hides_other_rows(frame: pd.DataFrame, text: bytes) -> bool:
+def _hides_other_rows(frame: pd.DataFrame, text: bytes, numeric: bool) -> bool:
     """Whether there may be blank rows, comments, subtotals or repeats of the header."""
     first = frame.iloc[:, 0]
     if first.dtype == "str":
         comments = any(mark in text and b"\n" + mark in text for mark in (b"#", b"%"))
-        totals = b"otal" in text and first.str.contains("otal").any()
+        totals = numeric and b"otal" in text and first.str.contains("otal").any()
         if comments or totals or (first == first.name).any():
             return True
     return not blank_rows(frame).empty

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -17,9 +17,10 @@ from engine.errors import AmbiguityError, InputError
 from engine.reading.account import Account, quoted
 from engine.words import counted
 
-NO_VALUE = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n", "?", "-", "--", "–", "—", ".", "..", "...", "*", "nd", "n.d.", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"]
-)
+NO_VALUE = {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>"}
+NO_VALUE |= {"\\n", "?", "-", "--", "–", "—", ".", "..", "...", "*", "nd", "n.d.", "#n/a", "#na"}
+NO_VALUE |= {"#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+NO_VALUE |= {"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"}
 """In a column of numbers or times, these mean that there is no value."""
 
 GROUP_MARKS = {"point": ",", "comma": r"\."}
@@ -41,21 +42,16 @@ RESPELLINGS = (
 )
 """From numbers as accountants and spreadsheets write them to a sign and digits."""
 UNIT = r" [A-Za-zµμΩ][A-Za-z/23]{0,5}$"
-NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,．'’\s]*(?:[eE][-+]?\d+)?"
+NUMERIC = re.compile(rf"[-+−–('\s]*{CURRENCY}?[-−\s]*[.,]?\d[\d.,\uff0e'’\s]*(?:[eE][-+]?\d+)?"
     rf"(?:{CURRENCY}|%|‰|°[CF]?|(?<= ){UNIT[1:]})?[-)\s]*")  # fmt: skip
 """Loosely, whatever may turn out to be a number."""
 
 SAMPLE_CELLS = 40  # From each end of a column: enough to tell words from numbers.
+LONGEST = 100  # So much of a cell tells its kind, and patterns are slow on much more.
 SAMPLE_COLUMNS = 60
 EXACT = 2**53  # Floats hold every whole number below this.
 STRAY_SHARE = 0.1  # A column of numbers may hold this share of other text,
 STRAY_WORDS = 2  # or a larger one that repeats so few words.
-
-
-def threaded(work: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-    """Map on every core. The kernels' pool would cost a reader the import of numba."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))
 
 
 def is_text(column: pd.Series) -> bool:
@@ -71,7 +67,7 @@ def ends(column: pd.Series) -> list[str]:
     cells = pa.array(column.array)
     parts = cells[:SAMPLE_CELLS], cells[SAMPLE_CELLS:][-SAMPLE_CELLS:]
     sample = [cell for part in parts for cell in part.to_numpy(zero_copy_only=False)]
-    return [cell for cell in sample if cell and cell.strip().lower() not in NO_VALUE]
+    return [cell[:LONGEST] for cell in sample if cell and cell.strip().lower() not in NO_VALUE]
 
 
 def matching(column: pd.Series, pattern: str) -> NDArray[np.bool_]:
@@ -91,14 +87,14 @@ def categories(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
         return pd.factorize(column)
     encoded = pa.chunked_array(pc.dictionary_encode(pa.array(column.array))).combine_chunks()
     codes = encoded.indices.fill_null(-1).to_numpy()
-    distinct = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
-    words = distinct.str.strip()
-    if not words.str.isascii().all():
-        words = pd.Index(tidy(words), dtype="str")
-    if words.equals(distinct) and not (words == "").any():
-        return codes, distinct
-    merged, distinct = pd.factorize(words.where(words != ""))
-    return np.append(merged, -1)[codes], distinct
+    words = pc.utf8_trim_whitespace(encoded.dictionary)
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        words = pa.array(tidy(words.to_pylist()), words.type)
+    if not words.equals(encoded.dictionary) or pc.index(words, "").as_py() >= 0:
+        merged = pc.if_else(pc.equal(words, ""), None, words).dictionary_encode()
+        codes = np.append(merged.indices.fill_null(-1), -1)[codes]
+        words = merged.dictionary
+    return codes, pd.Index(pd.array(words, "str"))
 
 
 def natural_order(value: object) -> tuple[int, float, str]:
@@ -192,14 +188,19 @@ def _likelier_mark(cells: pd.Series) -> str | None:
     return None if (point == comma).all() else "point" if point.sum() >= comma.sum() else "comma"
 
 
+def share_like(cells: list[str], like: Callable[[str], object]) -> float:
+    """The share of cells that pass a test, which each distinct cell takes once."""
+    return sum(count for cell, count in Counter(cells).items() if like(cell)) / (len(cells) or 1)
+
+
 def _mostly_numeric(cells: list[str]) -> bool:
-    return 2 * sum(bool(NUMERIC.fullmatch(cell)) for cell in cells) >= len(cells)
+    return not cells or share_like(cells, NUMERIC.fullmatch) >= 1 / 2
 
 
 def _numbers(column: pd.Series, mark: str, account: Account) -> NDArray[Any] | None:
     """A text column's numbers, or None if it is not a column of numbers."""
     sample = ends(column)
-    if not _mostly_numeric(sample[::4]) and not _mostly_numeric(sample):
+    if not _mostly_numeric(sample):
         return None
     if _is_code(column, sample):
         return None

@@ -82,7 +82,10 @@ def _rows_where(grid: pd.DataFrame, test: Callable[[pd.Series], pd.Series]) -> p
 
 
 def _blank(column: pd.Series) -> pd.Series:
-    return column.isna() | (is_text(column) and (column == "") | column.str.isspace())
+    # Blank text sorts before the first visible character, which is quick to rule out.
+    if is_text(column) and (column < "!").any():
+        return column.isna() | (column.str.strip() == "")
+    return column.isna()
 
 
 def blank_rows(grid: pd.DataFrame) -> pd.Index:
@@ -188,7 +191,7 @@ def _unnamed(body: pd.DataFrame, account: Account) -> pd.DataFrame:
 
 def _named(body: pd.DataFrame, header: pd.Series, account: Account) -> pd.DataFrame:
     names, padded = header.dropna().tolist(), header.fillna("")
-    repeats = _rows_where(body, lambda column: column.fillna("") == padded.loc[column.name])
+    repeats = _rows_where(body, lambda column: column.fillna("") == padded[column.name])
     if 0 < len(repeats) < len(body):
         account.note(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
         body = _without(body, repeats)
@@ -198,7 +201,8 @@ def _named(body: pd.DataFrame, header: pd.Series, account: Account) -> pd.DataFr
         names = [""] * (first.is_unique or holds_times(first)) + names
     _check_widths(body, len(names), account)
     kept = [p for p, name in enumerate(names) if name.strip() or not _all_blank(body.iloc[:, p])]
-    return body.iloc[:, kept].set_axis(unique_names(names[place] for place in kept), axis=1)
+    body = body if len(kept) == body.shape[1] else body.iloc[:, kept]
+    return body.set_axis(unique_names(names[place] for place in kept), axis=1)
 
 
 def _check_widths(body: pd.DataFrame, width: int, account: Account) -> None:

@@ -16,7 +16,7 @@ Times = NDArray[Any]
 
 def group_rows(keys: pd.DataFrame) -> Groups:
     """Group the rows that agree in every column of `keys`."""
-    groups: Groups = np.zeros(len(keys), np.intp)
+    groups: Groups = np.zeros(len(keys), np.int32)
     for place, (_, column) in enumerate(keys.items()):
         codes, count = _codes(column)
         if codes.min() < 0:  # A spreadsheet names a group only on its first row.
@@ -38,7 +38,7 @@ def _codes(column: pd.Series) -> tuple[NDArray[np.integer], int]:
 
 def first_rows(groups: Groups) -> NDArray[np.intp]:
     """Where each group first appears."""
-    highest = np.maximum.accumulate(groups)
+    highest = np.maximum.accumulate(groups[: groups.argmax() + 1])
     return np.flatnonzero(np.append(True, highest[1:] != highest[:-1]))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.reading.cells import NO_VALUE, NUMERIC
+from engine.reading.cells import LONGEST, NO_VALUE, NUMERIC
 from engine.reading.roles import names_a_role
 from engine.reading.times import TIME_LIKE
 
@@ -34,7 +34,9 @@ def cells_of(grid: pd.DataFrame, rows: slice = slice(None)) -> Cells:
 
 def kinds_of(cells: Cells) -> NDArray[np.intp]:
     codes, distinct = pd.factorize(cells.ravel())
-    return np.array([_kind(cell) for cell in distinct], np.intp)[codes].reshape(cells.shape)
+    return np.array([_kind(cell[:LONGEST]) for cell in distinct], np.intp)[codes].reshape(
+        cells.shape
+    )
 
 
 def _kind(cell: str) -> int:

@@ -12,6 +12,7 @@ from engine.reading.options import NO_COLUMN, SequenceReading
 from engine.reading.wide import LEAST_STEPS, from_wide, packed_column, step_columns
 
 SAMPLE_ROWS = 2_000
+WIDEST_LOG = 200  # Columns; a wider table is a log only if its names say so.
 
 
 def from_frame(cells: pd.DataFrame, account: Account, *, quoted_states: bool = False) -> Sequences:
@@ -47,6 +48,8 @@ def _is_log(sample: pd.DataFrame, account: Account) -> bool:
     repeated = any(roles.repeats(sample[name]) for name in cases)
     if activity and dated and repeated:
         return True
+    if sample.shape[1] > WIDEST_LOG:
+        return False
     steps = step_columns(sample)
     if len(steps) >= LEAST_STEPS or packed_column(sample):
         return False

@@ -7,7 +7,7 @@ UPLOAD_BYTES = 200 * 2**20
 DISK_BYTES = 2 * 2**30
 """The size of the files read at once from disk, counted unpacked."""
 SHEET_CELLS = 50_000_000
-"""The rectangle that a worksheet's cells span; its empty cells take memory too."""
+"""The rectangle that a worksheet's cells, or uneven rows, span: empty cells take memory too."""
 STATES = 50_000
 COLUMNS = 20_000
 CHANNELS = 2_000

@@ -18,7 +18,7 @@ from engine.reading.states import Events
 from engine.reading.text import COMMENT, opening, plain_lines, single_spaced, split_rows
 from engine.words import counted
 
-LEGEND = re.compile(rb"(?is)\A\s*%[^\n]*categories[^\n]*\n(.*?)\n\s*%[^\n]*sequences[^\n]*\n")
+LEGEND = re.compile(rb"(?i)\s*%.{0,80}categories.*\n((?s:.*?))\n%.{0,80}sequences.*\n")
 """The msnbc log's header, which names the numbered states on a line of its own."""
 TITLE_LINES = 5
 SAMPLE_LINES = 1_000
@@ -31,7 +31,7 @@ def is_spmf(text: bytes) -> bool:
 
 
 def is_fasta(text: bytes) -> bool:
-    return bool(re.match(rb"\s*(?:[;#].*\n\s*)*>.*\n\s*[A-Za-z*>;.-]+[A-Za-z *.-]*(\n|$)", text))
+    return bool(re.match(rb"\s*(?:[;#].*\n\s*)*>.*\n\s*[A-Za-z*>;.-][A-Za-z *.-]*(\n|$)", text))
 
 
 def without_legend(text: bytes) -> tuple[bytes, dict[str, str]]:
@@ -66,7 +66,10 @@ def content_lines(text: bytes, separator: str) -> pd.Series:
     """The lines that are neither blank nor comments."""
     lines = _lines(text)
     blank = rf"[\s\x{{a0}}\x{{{ord(separator):x}}}]*$"
-    return lines[~matching(lines, f"^(?:{COMMENT}|%[A-Za-z]|{blank})")]
+    # Where # or % also starts a word within a line, as hashtags do, it may start a state.
+    tagged = re.search(f"[^\n]{re.escape(separator)}[#%][A-Za-z]".encode(), opening(text))
+    comment = " *[#%]+(?: |$)" if tagged else f"{COMMENT}|%[A-Za-z]"
+    return lines[~matching(lines, f"^(?:{comment}|{blank})")]
 
 
 def few_words_many_cells(cells: pd.Series, joiner: str) -> bool:

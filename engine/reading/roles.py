@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.reading.account import Account, listed
-from engine.reading.cells import as_floats, categories, is_number, is_text, matching, natural_order
+from engine.reading.cells import (
+    LONGEST,
+    as_floats,
+    categories,
+    ends,
+    is_number,
+    is_text,
+    matching,
+    natural_order,
+)
+from engine.reading.threads import threaded
 from engine.reading.times import CALENDAR, holds_clock, holds_times
 
 FILE_COLUMN = "source file"
@@ -66,13 +76,13 @@ EPOCH_SIZE = 1e9  # Seconds since 1970 passed this in 2001.
 @lru_cache(maxsize=2**16)
 def plain_words(name: str) -> str:
     """A name as lower-case words without its unit: "CaseID" and "case_id [n]" give "case id"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[\[(].*[\])]", "", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[\[(].*[\])]", "", name[:LONGEST]))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def named(names: Iterable[str], *patterns: str) -> list[str]:
     """The names that match, those of the first pattern first."""
-    words = {name: plain_words(name) for name in names}
+    words = {name: plain_words(name) for name in list(names)}
     matches = [re.compile(pattern).fullmatch for pattern in patterns]
     return list(dict.fromkeys(n for match in matches for n in words if match(words[n])))
 
@@ -162,7 +172,7 @@ def label_column(frame: pd.DataFrame, names: Iterable[str], *more: str) -> list[
     for name in named(names, *LABEL, *more):
         column = frame[name]
         most = len(frame) if name in named([name], LABEL[0]) else min(MOST_LABELS, len(frame) / 2)
-        if is_category(column) and 0 < column.nunique() <= most:
+        if is_category(column) and (most == len(frame) or 0 < column.nunique() <= most):
             return [name]
     return []
 
@@ -183,7 +193,7 @@ def measurements(frame: pd.DataFrame, taken: list[str], account: Account, least:
     A doubtful column is set aside only if `least` others remain.
     """
     rest = [name for name in frame.columns if name not in taken]
-    counts = pd.Series({name: pd.notna(column.array).sum() for name, column in frame.items()})
+    counts = pd.Series(threaded(_count, [column for _, column in frame[rest].items()]), rest, int)
     reasons = _certain_reasons(frame, rest, counts)
     kept = [name for name in rest if name not in reasons]
     for reason, names in _doubts(frame, kept, counts[kept]).items():
@@ -194,9 +204,9 @@ def measurements(frame: pd.DataFrame, taken: list[str], account: Account, least:
         kept = [name for name in rest if frame[name].dtype == bool]
     if not kept:
         raise InputError(
-            f"No column holds measurements: {listed(frame.columns)} hold text, ids, times or "
-            "labels. Check the separator and decimal mark, name the columns to use, or read "
-            "states as sequences."
+            f"No column holds measurements, only text, ids, times or labels: "
+            f"{listed(frame.columns)}. Check the separator and decimal mark, name the columns "
+            "to use, or read states as sequences."
         )
     for reason in dict.fromkeys(reasons.values()):
         if names := [name for name in reasons if reasons[name] == reason and name not in kept]:
@@ -204,10 +214,19 @@ def measurements(frame: pd.DataFrame, taken: list[str], account: Account, least:
     return kept
 
 
+def _count(column: pd.Series) -> int:
+    """How many values a column has; for text, only whether it has any."""
+    if column.dtype.kind == "f":
+        return len(column) - int(np.count_nonzero(np.isnan(column.to_numpy())))
+    if is_text(column):
+        return int(bool(ends(column)) or (column.fillna("") != "").any())
+    return int(column.count())
+
+
 def _certain_reasons(frame: pd.DataFrame, names: list[str], counts: pd.Series) -> dict[str, str]:
     reasons = {}
     for name, dtype in frame.dtypes[names].items():
-        if not counts[name] or (dtype == "str" and not (frame[name] != "").any()):
+        if not counts[name]:
             reasons[name] = "empty"
         elif dtype.kind not in "iuf":
             reasons[name] = "times" if holds_times(frame[name]) else "not numbers"
@@ -215,10 +234,13 @@ def _certain_reasons(frame: pd.DataFrame, names: list[str], counts: pd.Series) -
     for name in named(numbers, ID, ROW_NUMBER):
         column = frame[name]
         unnamed = name.lower().startswith("unnamed")
-        counting = column.is_unique and (not unnamed or name in frame.columns[:2])
-        if name == "NO" and not counts_rows(column):  # Nitric oxide.
+        nitric_oxide = name == "NO" and not counts_rows(column)
+        if nitric_oxide or not is_whole(column):
             continue
-        if is_whole(column) and (named([name], ID) or counting or runs_like_time(column)):
+        leads = not unnamed or name in frame.columns[:2]
+        if named([name], ID) or (
+            leads and (counts_rows(column) or column.is_unique or runs_like_time(column))
+        ):
             reasons[name] = "ids or row numbers"
     for name in named(numbers, *TIME, "year"):
         dated = re.search("date|stamp|datum|^year$", plain_words(name))
@@ -247,11 +269,13 @@ def _doubts(frame: pd.DataFrame, names: list[str], counts: pd.Series) -> dict[st
 def value_matrix(frame: pd.DataFrame, names: list[str], account: Account) -> NDArray[np.float64]:
     """The named columns as (rows, columns), with NaN where there is no finite number."""
     values = np.empty((len(frame), len(names)))
-    columns = [as_floats(frame[name], account) for name in names]
-    block = max(2**16 // len(names), 1024)  # So many rows stay in cache while columns interleave.
-    for start in range(0, len(frame), block):
-        rows = slice(start, start + block)
+    columns = [as_floats(column, account) for _, column in frame[names].items()]
+    size = max(2**16 // len(names), 1024)  # So many rows stay in cache while columns interleave.
+
+    def fill(rows: slice) -> None:
         np.stack([column[rows] for column in columns], axis=1, out=values[rows])
+
+    threaded(fill, [slice(start, start + size) for start in range(0, len(frame), size)])
     return finite(values, account)
 
 

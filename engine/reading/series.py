@@ -34,6 +34,9 @@ VALUE = "value|reading|wert"
 
 
 def build_series(cells: pd.DataFrame, account: Account) -> Series:
+    if len(cells) == 1 and account.taken["header_row"] == 0 and cells.shape[1] >= LEAST_RECORDING:
+        account.note("Read the only row as the frames of one channel.")
+        cells = pd.DataFrame({"x1": cells.iloc[0].to_numpy()})
     cells = _side_by_side(cells, account)
     frame = typed(cells, account)
     given = account.given_columns("channels", frame)
@@ -56,8 +59,10 @@ def build_series(cells: pd.DataFrame, account: Account) -> Series:
     names = [" ".join(words).strip() or "recording" for words in firsts]
     if keys:
         account.note(f"Told {counted(len(names), 'recording')} apart by {listed(keys)}.")
+    times = None
     if time:
         times = read_times(frame[time], account, lambda t: np.concatenate(_arrange(t, groups)))
+        times = filled(times, groups)
         order, offsets = _arrange(times, groups)
         _note_times(time, order, len(offsets) - 1 - len(names), groups, account)
     else:
@@ -65,8 +70,8 @@ def build_series(cells: pd.DataFrame, account: Account) -> Series:
     truth, truth_names = _spans(frame[label[0]], order, offsets) if label else (None, ())
     if label:
         account.note(f"Column {quoted(label[0])} is the known answer, and is not a channel.")
-    if not np.array_equal(order, np.arange(len(values))):
-        values = values[order]
+    if (order[1:] <= order[:-1]).any():
+        values, times = values[order], None if times is None else times[order]
         values[order < 0] = np.nan
     starts = groups[order[offsets[:-1]]]
     return Series(
@@ -74,7 +79,7 @@ def build_series(cells: pd.DataFrame, account: Account) -> Series:
         channels=tuple(channels),
         offsets=offsets,
         recordings=tuple(names[group] for group in starts) if len(starts) > 1 else (),
-        times=filled(times, groups)[order] if time else None,
+        times=times,
         time_name=" ".join(time) or "frame",
         truth=truth,
         truth_names=truth_names,
@@ -154,6 +159,9 @@ def _arrange(times: Times, groups: Groups) -> tuple[NDArray[np.intp], NDArray[np
     times = filled(times, groups)
     if pd.isna(times).all():
         raise InputError("The time column is empty. Set time_column to another, or to none.")
+    steps = np.diff(times)
+    if len(steps) and not groups.any() and steps.max() < steps.min() * GAP_FACTOR:
+        return np.arange(len(times)), np.array([0, len(times)])
     order = time_order(times, groups)
     steps = np.diff(times[order]).astype(float)
     within = np.diff(groups[order]) == 0
@@ -174,7 +182,8 @@ def _arrange(times: Times, groups: Groups) -> tuple[NDArray[np.intp], NDArray[np
 def _note_times(
     time: list[str], order: NDArray[np.intp], gaps: int, groups: Groups, account: Account
 ) -> None:
-    moved = ((np.diff(order) < 0) & (np.diff(groups[order]) == 0)).any()
+    back = np.flatnonzero(order[1:] < order[:-1])
+    moved = (groups[order[back]] == groups[order[back + 1]]).any()
     account.note(f"{'Sorted the rows by' if moved else 'Took the times from'} {listed(time)}.")
     if gaps:
         account.note(f"Found {counted(gaps, 'gap')} in time. No occurrence crosses a gap.")

@@ -16,6 +16,7 @@ from typing import IO, Any
 from engine.errors import InputError
 from engine.reading import limits
 from engine.reading.account import quoted
+from engine.reading.threads import threaded
 
 
 @dataclass(frozen=True)
@@ -134,12 +135,26 @@ def _opened(source: object) -> File:
     path = Path(source)
     try:
         File(path.name, b"", limits.DISK_BYTES).check_size(size := path.stat().st_size)
-        with path.open("rb") as stream:
-            # A pipe has no size until it has been read.
-            content = stream.read(size or limits.DISK_BYTES + 1)
+        content = _contents(path, size)
     except OSError as error:
         raise InputError(f"Cannot open {str(path)!r}: {error.strerror}. Check the path.") from None
     return File(path.name, content, limits.DISK_BYTES)
+
+
+def _contents(path: Path, size: int) -> bytes:
+    if size < 2 * CHUNK_BYTES:
+        with path.open("rb") as stream:  # A pipe has no size until it has been read.
+            return stream.read(size or limits.DISK_BYTES + 1)
+    # Reading a large file is mostly first touching its memory, which threads can share.
+    content = io.BytesIO(bytes(size))
+
+    def fill(start: int) -> None:
+        with path.open("rb") as stream:
+            stream.seek(start)
+            stream.readinto(content.getbuffer()[start : start + CHUNK_BYTES])
+
+    threaded(fill, range(0, size, CHUNK_BYTES))
+    return content.getvalue()
 
 
 def _unpacked(file: File, used: int, depth: int = 0) -> list[File]:
@@ -153,6 +168,7 @@ def _unpacked(file: File, used: int, depth: int = 0) -> list[File]:
     faults = OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError
     with damaged(file, "a workbook or an archive", zipfile.BadZipFile, *faults):
         if unpack:
+            _check_outlook(file, unpack, used)
             inner = _drained(file, unpack(io.BytesIO(file.content)), used)
             return _unpacked(File(file.name, inner, file.limit), used, depth + 1)
         archive = zipfile.ZipFile(io.BytesIO(file.content))
@@ -167,6 +183,16 @@ def _unpacked(file: File, used: int, depth: int = 0) -> list[File]:
                 used += sum(len(each.content) for each in inside)
                 files += inside
         return files
+
+
+def _check_outlook(file: File, unpack: Callable[[IO[bytes]], Any], used: int) -> None:
+    """Refuse at once a stream whose start shows that it will unpack to far too much."""
+    packed = io.BytesIO(file.content)
+    if len(unpack(packed).read(CHUNK_BYTES)) == CHUNK_BYTES:
+        expected = CHUNK_BYTES * len(file.content) // packed.tell()
+        # Gzip ends with its size, modulo 4 GB; in a truncated file those bytes mean nothing.
+        stated = int.from_bytes(file.content[-4:], "little") if unpack is gzip.open else 0
+        file.check_size(used + max(expected // 4, stated if stated < 1.1 * expected else 0))
 
 
 def _drained(file: File, stream: IO[bytes], used: int) -> bytes:

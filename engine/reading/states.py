@@ -12,7 +12,7 @@ from engine.data import MISSING, Sequences
 from engine.errors import InputError
 from engine.reading import limits, roles
 from engine.reading.account import Account, listed, quoted
-from engine.reading.cells import as_floats, categories, natural_order, typed
+from engine.reading.cells import LONGEST, as_floats, categories, natural_order, typed
 from engine.reading.tables import faithful_rows
 from engine.words import counted
 
@@ -80,8 +80,9 @@ def _guess_marks(events: Events, quoted_states: bool) -> list[str]:
 
 
 def refuse_measurements(values: list[Any]) -> None:
-    fractions = [v for v in values[:1000] if re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*(e.\d+)?", str(v))]
-    if len(fractions) > max(MOST_FRACTIONS, len(values[:1000]) / 2):
+    words = [str(value)[:LONGEST] for value in values[:1000]]
+    fractions = [word for word in words if re.fullmatch(r"-?\d*[.,]0*[1-9]\d*(e.\d+)?", word)]
+    if len(fractions) > max(MOST_FRACTIONS, len(words) / 2):
         raise InputError(
             f"Values such as {listed(fractions[:2])} are measurements, not states. Look for "
             "manifolds or motifs in them, or set layout to sax to turn a time series into states."

@@ -52,7 +52,7 @@ def faithful_rows(cells: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
 
 def without_sum_row(cells: pd.DataFrame, account: Account) -> pd.DataFrame:
     """Drop a last row that has no caption but an empty cell, and totals the columns above it."""
-    blank = cells.columns[cells.iloc[-1] == ""]
+    blank = cells.columns[cells.iloc[-1].to_numpy(object) == ""]
     if len(cells) <= LEAST_SUMMED or blank.empty:
         return cells
     numbers = typed(cells.drop(columns=blank), deepcopy(account), ask=False)

@@ -19,7 +19,7 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 ENCODINGS += ["cp932", "gb18030"]
 SEPARATORS = {"tab": "\t", "space": " ", "none": "\x1f"}
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "tab": "tabs", "space": "spaces"}
-SAMPLE_BYTES = 2**17
+SAMPLE_BYTES = 2**16
 SAMPLE_LINES = 200
 SNIFFED_CHARACTERS = 8_000  # CleverCSV takes about 2 ms for each thousand.
 BLOCK_BYTES = 2**24  # No row may be longer.
@@ -56,6 +56,8 @@ def decode(file: File, account: Account) -> bytes:
         raise wrong_kind(file, "a binary file of an unknown kind")
     if re.match(rb'\s*(\{\s*"|\[\s*[\[{])', start):
         raise wrong_kind(file, "JSON")
+    if re.search(rb"(?im)^@relation ", start):
+        raise wrong_kind(file, "an ARFF file")
     if not is_ascii:
         account.note(f"Read the text as {encoding}.")
     return text.replace(b"\0", b"").removesuffix(b"\x1a")
@@ -89,13 +91,12 @@ def choose_separator(text: bytes, account: Account, *, numeric: bool) -> str:
 
 
 def _guess_separator(text: bytes, account: Account, numeric: bool) -> str:
-    sample = plain_lines(opening(text)).decode()
+    sample = plain_lines(opening(text.lstrip())).decode()
     if told := re.match(r'"?sep=(.)"?\n', sample):
         return told[1].replace("\t", "tab")
     unquoted = re.sub(r'"[^"]*"', "q", sample).split("\n")[: 5 * SAMPLE_LINES]
-    lines = [line for line in unquoted if line.strip() and not re.match(COMMENT, line)][
-        :SAMPLE_LINES
-    ]
+    filled = [line for line in unquoted if line.strip()]
+    lines = ([line for line in filled if not re.match(COMMENT, line)] or filled)[:SAMPLE_LINES]
     body = lines[len(lines) // 2 :]  # Titles come first.
     shares = {mark: np.mean([mark in line for line in body] or 0) for mark in "\t;|,"}
     # Many lines of a file of sequences hold one state, and so no separator.
@@ -166,10 +167,7 @@ def cell_grid(text: bytes, separator: str) -> pd.DataFrame:
     limits.check_columns(max(widths))
     grid, ragged = _parse(text, separator, int(np.bincount(widths, weights=widths).argmax()))
     if ragged:
-        rows = [split_rows([line], separator)[0] for line in ragged.values()]
-        limits.check_columns(max(map(len, rows)))
-        others = pd.DataFrame(dict(enumerate(zip_longest(*rows))), index=list(ragged), dtype="str")
-        grid = _with_rows(grid, others)
+        grid = _with_rows(grid, {n: split_rows([line], separator)[0] for n, line in ragged.items()})
     last = grid.iloc[-1].dropna()
     if len(last) and "\n" in last.iloc[-1] and text.count(b'"') % 2:
         raise InputError(
@@ -186,7 +184,7 @@ def _uncommented(text: bytes) -> bytes:
     if len(lines) < 2:
         return re.sub(rb"\A#(?=[A-Za-z])", b"", text) if text.startswith(b"#") else text
     last, first = lines[-2].lstrip(b"#% "), opening(rest, 0)
-    widths = {len(re.split(rb"\s*[,;|]\s*|\s+", line.strip())) for line in (last, first)}
+    widths = {len(re.split(rb"[\s,;|]+", line.strip())) for line in (last, first)}
     fits = len(widths) == 1 or 0 < last.count(b",") == first.count(b",")
     header = last if fits and re.match(rb"[-+. \t]*\d", first) else b""
     return b"\n" * (len(lines) - 2) + header + b"\n" + rest
@@ -225,14 +223,13 @@ def _parse(text: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict[
     return grid.set_axis(pd.RangeIndex(1, len(grid) + 1)), ragged
 
 
-def _with_rows(grid: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+def _with_rows(grid: pd.DataFrame, rows: dict[int, list[str]]) -> pd.DataFrame:
     """Put rows that were set aside back in their places."""
-    total = len(grid) + len(others)
-    limits.check(
-        total * max(others.shape[1] - grid.shape[1], 0),
-        limits.SHEET_CELLS,
-        "cells to the right of the table",
-        "Remove the rows that are far longer than the rest.",
-    )
+    total, width = len(grid) + len(rows), max(map(len, rows.values()))
+    limits.check_columns(width)
+    padding = len(grid) * max(width - grid.shape[1], 0) + len(rows) * max(width, grid.shape[1])
+    remedy = "Remove the rows that are far longer than the rest, or read the lines as sequences."
+    limits.check(padding, limits.SHEET_CELLS, "cells in rows of uneven length", remedy)
+    others = pd.DataFrame(dict(enumerate(zip_longest(*rows.values()))), list(rows), dtype="str")
     places = np.delete(np.arange(1, total + 1), others.index.to_numpy() - 1)
     return pd.concat([grid.set_axis(places), others]).sort_index()

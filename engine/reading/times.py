@@ -22,9 +22,11 @@ from engine.reading.cells import (
     is_number,
     is_text,
     matching,
+    share_like,
     without_infinities,
 )
 from engine.reading.groups import Times
+from engine.reading.threads import threaded
 from engine.words import counted
 
 # How English, German, French, Spanish, Italian, Portuguese and Dutch month names begin.
@@ -63,7 +65,8 @@ TIME_LIKE = re.compile(
     r"(?i)\s*(?:[a-z]{2,9}\.?,? )?(?:"
     rf"(?:\d{{4}}|\d\d?)(?:[-/]\d\d?[-/]|\. ?\d\d?\. ?|年\d\d?月)(?:\d{{4}}|\d\d?)(?![\d,]|\.\d)"
     rf"|\d\d?(?:st|nd|rd|th|\.)?(?: de)?[-/ ]?{MONTH}\.?(?: de)?[-/ ,]*\d\d"
-    rf"|{MONTH}\.?(?:[-/ ]+\d\d?(?:st|nd|rd|th)?[-/ ,]+\d\d|[-/ ]\d{{4}}$|-\d\d$)|\d{{4}}[-/ ]{MONTH}"
+    rf"|{MONTH}\.?(?:[-/ ]+\d\d?(?:st|nd|rd|th)?[-/ ,]+\d\d|[-/ ]\d{{4}}$|-\d\d$)"
+    rf"|\d{{4}}[-/ ]{MONTH}"
     r"|\d{4}[-/](?:0[1-9]|1[012])$|\d\d?/\d{4}$|\d{4}[- ]?(?:q[1-4]|w\d\d)$|\d{8}[t _]\d\d:?\d\d"
     rf"|\d{{1,3}}:\d\d(?:$|[:.,\s]|[ap]m)|{DURATION})"
 )
@@ -78,8 +81,7 @@ def holds_times(column: pd.Series) -> bool:
     """Whether a column's cells are dates or times of day, whatever it is called."""
     if not is_text(column):
         return column.dtype.kind in "Mm"
-    sample = ends(column)
-    return 2 * sum(bool(TIME_LIKE.match(cell)) for cell in sample) > len(sample)
+    return share_like(ends(column), TIME_LIKE.match) > 1 / 2
 
 
 def holds_clock(column: pd.Series) -> bool:
@@ -160,7 +162,8 @@ def _readings(column: pd.Series, account: Account) -> dict[str, Times]:
         zone = "UTC" if re.search(r":\d\d.*(Z|[-+]\d\d:?(\d\d)?)$", sample[0]) else None
         with suppress(pa.ArrowInvalid):  # The fast path, for ISO 8601.
             pa.array(sample).cast(kind := pa.timestamp("ns", zone))
-            return {"": pa.array(column).cast(kind).to_numpy(zero_copy_only=False)}
+            chunks = pa.chunked_array(pa.array(column)).chunks
+            return {"": pa.chunked_array(threaded(lambda c: c.cast(kind), chunks)).to_numpy()}
     if sample and re.match(DURATION, sample[0]):
         steps = pd.to_timedelta(column, errors="coerce").dt.total_seconds().to_numpy()
     elif sample and (holds_times(column) or re.match(PACKED, sample[0])):
@@ -178,7 +181,9 @@ def _spelt_times(column: pd.Series, account: Account) -> dict[str, Times]:
     empty = is_empty(column, account)
     cells = pa.array(column.str.strip().str.lower().mask(empty, ""))
     cells = pc.replace_substring_regex(cells, "[\xa0\u202f ]+", " ")
-    if re.match(PACKED, ends(column)[0].lower()):
+    if ":" not in (example := ends(column)[0].lower()):  # Some locales write 10.30.00.
+        cells = pc.replace_substring_regex(cells, r"(\d \d\d?)\.(\d\d)\.(\d\d)", r"\1:\2:\3")
+    if re.match(PACKED, example):
         cells = pc.replace_substring_regex(cells, PACKED, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, " ::$|:$", "")
     found = pa.chunked_array(pc.extract_regex(cells, CLOCK))

@@ -10,14 +10,17 @@ from engine.data import MISSING, Sequences
 from engine.errors import InputError
 from engine.reading import roles, states
 from engine.reading.account import Account, listed, quoted
-from engine.reading.cells import categories, is_number, is_text, threaded
+from engine.reading.cells import categories, is_number, is_text
 from engine.reading.lines import few_words_many_cells, split_cells
 from engine.reading.states import Events
+from engine.reading.threads import threaded
 from engine.reading.times import MONTH, holds_times
 from engine.words import counted
 
 LEAST_STEPS = 3  # Two numbered columns, such as address1 and address2, are not yet a sequence.
 PACKED = r"(state |event |click |page )?(sequences?|seq|path|trace|variant|journey|states|events)"
+SPELL = r"\(([^,()]+),([0-9]{1,3})\)-?"
+"""TraMineR's "(school,12)": a state, and how many steps it lasts."""
 JOINERS = ("->", "→", ">", "|", ";", ",", " ", "-")
 YES_OR_NO = {"yes", "no", "true", "false", "y", "n"}
 
@@ -34,8 +37,12 @@ def from_wide(
     others = cells.drop(columns=steps)
     account.role("case_column", cells, lambda: roles.named(others, roles.ID, *roles.CASE)[:1])
     if len(steps) == 1 and (joiner := _joiner(sample[steps[0]])):
-        account.note(f"Each cell of {listed(steps)} is a sequence, joined by {quoted(joiner)}.")
-        events = split_cells(cells[steps[0]].fillna("").str.strip(" []()"), joiner)
+        account.note(f"Each cell of {listed(steps)} is a sequence.")
+        column = cells[steps[0]].fillna("")
+        if column.str.match(SPELL).all():
+            column = column.str.replace(SPELL, lambda m: f"{m[1]}\n" * int(m[2]), regex=True)
+            joiner = "\n"
+        events = split_cells(column.str.strip(" []()\n"), joiner)
     else:
         account.note(
             f"Each row is a sequence, in the {counted(len(steps), 'column')} from "

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from engine.errors import InputError
-from engine.reading import guess_method, limits, read_sequences, read_series, read_table
+from engine.reading import guess_method, limits, read_sequences, read_series, read_table, sources
 from tests.reading.saving import csv, measurements, rows, upload, workbook, written, zipped
 
 FRAME = measurements()
@@ -25,6 +25,7 @@ BAD = {
     "pdf": (b"%PDF-1.7\n1 0 obj", "PDF"),
     "png": (b"\x89PNG\r\n\x1a\n", "picture"),
     "pickle": (pickle.dumps(FRAME), "pickle"),
+    "arff": ("% iris\n@relation x\n@data\n1,2\n", "ARFF"),
     "json": (FRAME.to_json(orient="records"), "JSON"),
     "html": ("<!DOCTYPE html><html><body>404<br></body></html>", "HTML"),
     "docx": (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "document"),
@@ -67,6 +68,7 @@ def test_a_bad_file_names_its_cause(fault, read):
         (read_sequences, "<log><trace><event>", "truncated"),
         (read_sequences, "case,activity\n1,a\n1,b\n,c\n2,a\n", "Row 4 has no case"),
         (read_sequences, '<?xml version="1.0"?><!DOCTYPE log [<!ENTITY a "b">]><log/>', "DOCTYPE"),
+        (read_table, "a,b\n" + "1,2\n" * 9000 + "," * 9000 + "1", "uneven"),
         (read_table, ",".join(["1"] * (limits.COLUMNS + 1)), "limit"),
     ],
     ids=lambda value: str(value)[:20],
@@ -102,6 +104,18 @@ def test_size_is_counted_unpacked(pack, monkeypatch):
     for source in (upload(pack(b"1,2\n" * 300_000)), [half, half]):
         with pytest.raises(InputError, match="limit by upload is 1 MB"):
             read_table(source)
+
+
+def test_a_gzip_bomb_is_refused_before_it_is_unpacked(monkeypatch):
+    monkeypatch.delattr(sources, "_drained")
+    with pytest.raises(InputError, match="too large"):
+        read_table(upload(gzip.compress(bytes(2**24)) * 1000))
+
+
+def test_a_large_file_is_read_in_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 100)
+    (tmp_path / "a.csv").write_bytes(TEXT.encode())
+    assert sources.open_files(tmp_path / "a.csv")[0].content == TEXT.encode()
 
 
 def test_paths(tmp_path):

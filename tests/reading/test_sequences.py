@@ -134,6 +134,7 @@ def test_a_log_however_saved(way):
         "%d. Jänner %Y",
         "%y-%m-%d %H:%M",
         "%d/%m/%y",
+        "%d.%m.%Y %H.%M.%S",
     ],
 )
 def test_every_date_spelling_gives_the_same_order(spelling):
@@ -279,6 +280,8 @@ def test_a_log_keeps_the_columns_that_describe_a_case():
             "New York,Boston\nBoston,New York,Rome\n",
             [["New York", "Boston"], ["Boston", "New York", "Rome"]],
         ),
+        ("#a #b\n#b c\n# note\n", [["#a", "#b"], ["#b", "c"]]),
+        ('id,sequence\n1,"(A,2)-(B,1)"\n2,"(B,2)"\n', [["A", "A", "B"], ["B", "B"]]),
         ("a b c", [["a", "b", "c"]]),
         ("a b c\nd e f\n", [["a", "b", "c"], ["d", "e", "f"]]),
         ("1 2 3\n3 1 2\n2 2 1\n", [["1", "2", "3"], ["3", "1", "2"], ["2", "2", "1"]]),

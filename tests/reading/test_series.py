@@ -136,6 +136,10 @@ def test_one_column(head):
         np.testing.assert_array_equal(read(text).values, VALUES[:, :1])
 
 
+def test_one_row():
+    np.testing.assert_array_equal(read(csv(SIGNAL[["left"]].T, header=False)).values, VALUES[:, :1])
+
+
 def test_a_label_column_becomes_spans():
     series = read(csv(SIGNAL.assign(label=np.repeat(["", "up", "down", "none", "up", "up"], 20))))
     assert series.truth_names == ("down", "up")
