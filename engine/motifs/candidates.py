@@ -21,8 +21,8 @@ _EXPLAINED = 0.6
 class Effort:
     """How many seed models a round compares, and how many of the best it re-estimates."""
 
-    pool: int = 24
-    finalists: int = 3
+    pool: int
+    finalists: int
 
 
 def _seed_member(seed: Seed, name: int, track: Track) -> Member:

@@ -20,8 +20,9 @@ BITS = 1 / np.log(2)
 """Bits in a nat."""
 PRECISION = 0.03
 """Values are sent to this share of their channel's standard deviation."""
-_ORDER = 6
-"""Frames that the background looks back."""
+_ORDER, _FRAMES_A_LAG = 6, 250
+"""Frames that the background looks back. In a short series it looks back less, since weights
+fitted to so little would learn the motif itself, at no charge."""
 _KNOT_SPACINGS = (4, 12)
 """A warp is stated at every so many states, whichever is cheaper, and is straight in between."""
 _FREEDOM = 6
@@ -88,13 +89,21 @@ def error_costs(errors: Doubles) -> Doubles:
     return costs
 
 
+def _costs_after(errors: Doubles, terms: Doubles) -> Doubles:
+    """Each channel's nats once the best mix of (terms, frames, channels) is taken off its errors."""
+    rows = terms.reshape(len(terms), -1)
+    weights = np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(len(rows)), rows @ errors.ravel())
+    return error_costs(errors - (weights @ rows).reshape(errors.shape)).sum(0)
+
+
 def _predict(values: Doubles) -> Doubles:
     """Each channel's least-squares prediction from its own last few values."""
-    padded = np.hstack([np.repeat(values[:1].T, _ORDER, axis=1), values[:-1].T])
+    order = int(np.clip(len(values) // _FRAMES_A_LAG, 2, _ORDER))
+    padded = np.hstack([np.repeat(values[:1].T, order, axis=1), values[:-1].T])
     predictions = np.empty(values.shape[::-1])
     for channel, row in enumerate(padded):
-        lags = np.array([row[lag : lag + len(values)] for lag in range(_ORDER)])
-        normal = lags @ lags.T + 1e-9 * np.eye(_ORDER)
+        lags = np.array([row[lag : lag + len(values)] for lag in range(order)])
+        normal = lags @ lags.T + 1e-9 * np.eye(order)
         predictions[channel] = np.linalg.solve(normal, lags @ values[:, channel]) @ lags
     return predictions.T
 
@@ -145,8 +154,9 @@ class Code:
         # Decorrelating the errors keeps channels that copy one another from counting twice.
         spreads, axes = np.linalg.eigh(errors.T @ errors / len(errors))
         spreads = np.maximum(spreads, PRECISION**2)
-        values = values @ (axes / np.sqrt(spreads) @ axes.T)
-        predictions = _predict(values)
+        values = values @ (axes / np.sqrt(spreads))
+        # Turned back, each column is again as near to one channel as it can be.
+        values, predictions = values @ axes.T, _predict(values) @ axes.T
         self.errors = values - predictions
         self.signals = np.array([self.errors, predictions, np.vstack([values[:1], values[:-1]])])
         self.costs = error_costs(self.errors)
@@ -162,17 +172,20 @@ class Code:
             return Saving(BITS * stated, 0.0)
         frames = frames_of(spans[1:])
         errors = self.errors[frames][:, channels]
-        stated += 1.5 * np.log(errors.size)
-        # The motif must not gain merely because its errors are coded next to one another.
-        before = np.minimum(self.costs[frames].sum(0)[channels], error_costs(errors).sum(0))
+        # A weight lies in a range of about 1, and is stated to within what the errors can tell.
+        weight = np.log1p(errors.size / 12) / 2
+        stated += 3 * weight
+        # The motif earns nothing by what the background could do if fitted to these frames alone.
+        own = self.signals[1:, frames][..., channels]
+        refitted = _costs_after(errors, own - own.mean(1, keepdims=True)) + 2 * weight / len(
+            channels
+        )
+        before = np.minimum(self.costs[frames].sum(0)[channels], refitted)
         savings = []
         for spacing in _KNOT_SPACINGS:
             straight, warps = _straighten(times, spacing)
             terms = np.empty((3, *errors.shape))
             _corrections(self.signals, channels, straight, np.ascontiguousarray(spans), terms)
-            terms = terms.reshape(3, -1)
-            weights = np.linalg.solve(terms @ terms.T + 1e-3 * np.eye(3), terms @ errors.ravel())
-            after = error_costs(errors - (weights @ terms).reshape(errors.shape)).sum(0)
-            gain = np.maximum(before - after, 0).sum()
+            gain = np.maximum(before - _costs_after(errors, terms), 0).sum()
             savings.append(Saving(BITS * float(stated + warps), BITS * float(gain)))
         return max(savings, key=lambda saving: saving.net)

@@ -26,7 +26,7 @@ _PATIENCE = 3
 _DISTINCT = 0.35
 """The share of its gain that a motif must owe to itself alone. With less it is a variant: the
 others would explain its occurrences nearly as well."""
-_PRICE_ALIKE, _PRICE_UNLIKE = 1.5, 0.3
+_UNLIKENESS, _PRICES = (0.7, 1.2), (1.5, 0.3)
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
 two ways of saying one word pay for a model each, so look-alikes have to pay much more."""
 _OVERLAPPING = 1.3
@@ -205,7 +205,7 @@ class Learner:
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
         cells = len(member.model) * len(member.model.channels)
-        return BITS * cells * (_PRICE_ALIKE if contrast.alike else _PRICE_UNLIKE)
+        return BITS * cells * float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
 
     def _split(self) -> Iterator[Move]:
         """Split each motif whose occurrences are of two kinds."""
@@ -232,7 +232,7 @@ class Learner:
             if (nearest := moves.closest(mixture, index)) is None:
                 continue
             other, contrast = nearest
-            if not contrast.alike or contrast.difference > _OVERLAPPING * contrast.scatter:
+            if contrast.unlikeness > 1 or contrast.difference > _OVERLAPPING * contrast.scatter:
                 continue
             trial = moves.merge(mixture, other, index)
             absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))
@@ -287,7 +287,9 @@ class Learner:
         while len(self.mixture) < wanted and failures < 3 * _PATIENCE:
             if (trial := candidates.propose(self.mixture, self._merit)) is None:
                 return
-            if len(trial := settle(trial)) > len(self.mixture):
+            settled = settle(trial, since=self.mixture)
+            trial = settled if len(settled) == len(trial) and settled.counts.min() > 1 else trial
+            if trial.counts.min() > 1:
                 self.refused, failures = [], 0
                 yield self._judge("motif", trial, True)
             else:

@@ -164,6 +164,8 @@ def polish(others: Mixture, member: Member) -> Mixture:
         if (refitted := latest.refitted(len(others))) is None:
             break
         latest = others.plus(refitted)
+        if latest.counts[-1] < 2:
+            break
         rise = latest.worth - best.worth
         # A seed's own worth is inflated, as its windows were picked for being alike.
         if rise > 0 or turn == 0:

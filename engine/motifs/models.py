@@ -28,6 +28,9 @@ _TOLL, _MOST_TOLL = 0.55, 0.9
 rises with the squared length, which keeps a motif from swallowing whatever tends to follow it."""
 SHORTEST, _LONGEST = 0.5, 3.0
 """The limits of a model's length, in windows."""
+_FEW, _NEARLY = 2, 0.85
+"""A few occurrences are little evidence that the window is too long: the lower limit rises by
+`_FEW` over their number, up to nearly a window."""
 _STILL = 0.1
 """A shape's means vary over time by at least this share of its states' variance."""
 
@@ -52,7 +55,9 @@ class Model:
     @property
     def still(self) -> bool:
         """Whether its states hardly differ, so that it describes a condition and not a shape."""
-        return bool(self.means.var(0).sum() < _STILL * self.variances.mean(0).sum())
+        variances = self.variances.mean(0)
+        chance = (variances - FLOOR).sum() / (self.support + 1)
+        return bool(self.means.var(0).sum() - chance < _STILL * variances.sum())
 
     @cached_property
     def cost(self) -> float:
@@ -205,5 +210,5 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     toll = max(np.sort(gains[core])[length // 2], 0)
     gains -= (rivals[frames] * (frames >= 0)).sum(0) + _STATE * support
     gains[moments.counts[:, 0] < max(2, _QUORUM * support)] = -1e9
-    shortest = min(length, max(4, int(SHORTEST * scale)))
+    shortest = min(length, max(4, int(min(SHORTEST + _FEW / support, _NEARLY) * scale)))
     return moments.model(_best_states(gains, toll, shortest, scale), channels)

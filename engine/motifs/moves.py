@@ -71,9 +71,9 @@ class Contrast:
         )
 
     @property
-    def alike(self) -> bool:
-        """Whether the two are more one shape than two."""
-        return self.difference < self.movement
+    def unlikeness(self) -> float:
+        """Under 1, the two are more one shape than two."""
+        return self.difference / (self.movement + 1e-9)
 
 
 def _two_groups(shapes: Doubles) -> list[Integers]:
@@ -118,7 +118,7 @@ def closest(mixture: Mixture, index: int) -> tuple[int, Contrast] | None:
         if other != index and len(own) and 2 * len(theirs) > mixture.counts[index]:
             sets = (member.matches.times(ends[:_COMPARED]).astype(int) for ends in (own, theirs))
             options.append((other, Contrast.of(mixture.track, member.model.channels, *sets)))
-    return min(options, key=lambda o: o[1].difference / (o[1].movement + 1e-9), default=None)
+    return min(options, key=lambda option: option[1].unlikeness, default=None)
 
 
 def merge(mixture: Mixture, keep: int, absorb: int) -> Mixture:

@@ -29,6 +29,10 @@ Steps = Generator[Step[Picture], None, Any]
 
 _STATES = 40
 """A longer window is searched at a lower rate, so that it spans no more frames than this."""
+_SHORT = 1500
+"""A series no longer than this needs all its evidence, and is allowed half as many again."""
+_USUAL, _THOROUGH = Effort(pool=24, finalists=3), Effort(pool=32, finalists=10)
+"""Each candidate costs so little in a short series that many more are followed up."""
 _EXACT_FRAMES, _EXACT_CELLS = 32_768, 2**20
 """Past so many frames, or frames times channels, motifs are learnt from a sample."""
 _AHEAD = 2
@@ -156,7 +160,7 @@ class _Run:
         return best_window(done, source)
 
     def _track(self, source: Source, window: int) -> Track:
-        rate = -(-window // _STATES)
+        rate = -(-window // (_STATES if source.frames > _SHORT else 3 * _STATES // 2))
         size = min(_EXACT_FRAMES, max(_EXACT_CELLS // source.values.shape[1], 4096))
         track = sampled_track(source, window, rate, size, self.settings["seed"])
         if rate > 1:
@@ -197,7 +201,9 @@ class _Run:
     def _learn(self, track: Track, seeds: list[Seed], key: tuple[Any, ...]) -> Steps:
         """Steps 6 to 9: choose among the seeds, and re-estimate."""
         if (learnt := self.data.memo.get(key)) is None:
-            learnt = _Learnt([], Learner(track, seeds, Effort()))
+            learnt = _Learnt(
+                [], Learner(track, seeds, _THOROUGH if len(track) < _SHORT else _USUAL)
+            )
             for step in self._tell(learnt.learner, learnt.learner.learn(key[-1])):
                 learnt.steps.append(step)
                 yield step

@@ -11,7 +11,7 @@ from engine.motifs.features import Track
 from engine.motifs.neighbours import CHUNK, NeighbourSearch
 from engine.parallel import spans
 
-_WINDOWS_A_NEIGHBOUR = 4
+_WINDOWS_A_NEIGHBOUR = 3
 """A series with fewer windows' room than this for each neighbour cannot hold so many repeats."""
 _MOST = 400
 """More seeds than the mixture ever tries."""

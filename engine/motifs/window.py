@@ -106,7 +106,7 @@ def best_window(done: list[Pilot], source: Source) -> int:
         window = np.exp(np.average([np.log(pilot.length) for pilot in paying], weights=weights))
         # A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
         best = max(paying, key=lambda pilot: pilot.saving)
-        beat = max(pilot.interval for pilot in paying if pilot.scale <= best.scale)
+        beat = min((p.interval for p in paying if p.interval and p.scale <= best.scale), default=0)
         cyclic = any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying)
         if cyclic and beat < _REPEATS * best.scale:
             window = beat
