@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 CHUNK_EVENTS = 400_000  # Some 10 ms of counting, in buffers that stay in the cache.
-CHUNKS_A_PAUSE = 6
+CHUNKS_A_PAUSE = 6  # So that a step of counting stays well under 100 ms.
 
 
 @dataclass(frozen=True, eq=False)

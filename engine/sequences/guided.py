@@ -37,6 +37,7 @@ GROWTH = 5  # From one sample to the next.
 TRIAL_ITERATIONS, FINAL_ITERATIONS = 40, 300
 # EM stops when an iteration gains less than this part of what is at stake.
 ROUGH, FINE, FINAL = 3e-4, 1e-4, 2e-6
+LEAST_STAKE = 0.005  # Of one chain's score; what is at stake before anything has been saved.
 CLOSE = 10 * ROUGH  # A lead that unfinished EM could account for.
 # Repairs end after this many fruitless rounds, or this much fruitless effort, or this much in all.
 PATIENCE, FRUITLESS_EFFORT, REPAIR_EFFORT = 8, 4e7, 1e8
@@ -69,7 +70,7 @@ class Stage:
     def stake(self) -> float:
         """The nats that clustering has saved so far, and a little of the whole to start with."""
         whole = self.ladder.score(1)
-        return abs(whole - self.ladder.score(self.ladder.answer)) + whole / 200
+        return abs(whole - self.ladder.score(self.ladder.answer)) + whole * LEAST_STAKE
 
     def report(self, kind: str, trial: Trial, decides: bool = True) -> Move:
         kept = self.ladder.offer(trial.fit)
@@ -80,7 +81,7 @@ class Stage:
     def width(self, most: int) -> int:
         """How many trials to run at once: where a trial is cheap, more are better."""
         affordable = SLICE / effort_of(self.batch, self.ladder.answer)
-        return 1 if affordable < 1 else 2 if affordable < 80 else most
+        return 1 if affordable < 1 else 2 if affordable < 2 * TRIAL_ITERATIONS else most
 
     def settle(
         self,
@@ -260,7 +261,7 @@ def _samples(batch: Batch, rng: np.random.Generator) -> Work[list[Batch]]:
         sample = samples[0].thin(1 / GROWTH, rng)
         while 2 * len(sample) > len(samples[0]):  # Heavy weights: the same members, only lighter.
             sample = sample.thin(1 / GROWTH, rng)
-        yield float(MEMBER_EFFORT * len(samples[0]))
+        yield 2.0 * MEMBER_EFFORT * len(samples[0])
         samples.insert(0, sample)
     return samples
 

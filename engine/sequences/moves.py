@@ -20,13 +20,14 @@ from engine.sequences.fitting import (
 )
 
 PASSES = 6  # Of a bisection; the EM that follows does the rest.
-PASS_EFFORT = 2.5  # Of a tally entry in each of them.
-BISECTED_ENTRIES = 2 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bisected on a sample.
+PASS_EFFORT = 4  # Of a tally entry in each of them.
+BISECTED_ENTRIES = 2.5 * SLICE / (PASSES * PASS_EFFORT)  # A larger cluster is bisected on a sample.
 BISECTION_STRENGTHS = (1, 30)  # Drawn afresh, so that a second try at a cluster finds another cut.
-MISFITS = 20  # At most; enough to outline a chain, and few enough to be mostly of one kind.
+# At most: enough to outline a chain, and few enough to be mostly of one kind.
+MISFITS, MISFIT_SHARE = 20, 0.02
 BLUR = 0.9  # With much less, EM returns to the same clusters.
 LOOSE = 6.0  # Pseudocounts a cell: weak enough for chains to part, strong enough to stop a lock.
-TINY = 1e-6
+TINY = 1e-6  # A count that only keeps a ratio defined.
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,7 @@ def gather_misfits(batch: Batch, fit: Fit, places: Assignment) -> Work[tuple[Fit
     events, labels = batch.tally.events[batch.members], places.labels
     rates = np.bincount(labels, places.nats) / np.maximum(np.bincount(labels, events), 1)
     excess = (places.nats - rates[labels] * events) / np.sqrt(events)
-    size = min(MISFITS, math.ceil(len(batch) / 50))
+    size = min(MISFITS, math.ceil(len(batch) * MISFIT_SHARE))
     worst = np.sort(np.argpartition(-excess, size - 1)[:size])
     yield float(MEMBER_EFFORT * len(batch))
     column = yield from tally_by(batch.take(worst), np.zeros(size, np.int64), 1)

@@ -15,6 +15,7 @@ from engine.sequences.criteria import LN2
 from engine.sequences.search import MarkovMixture
 from engine.sequences.synthetic import SequenceRecipe, Source
 from engine.studies import Chart, Exhibit
+from engine.words import counted
 
 FACTORS = ["S", "L", "K"]  # States, length and true clusters.
 DESIGNS = list(product((5, 20), repeat=3))
@@ -117,7 +118,7 @@ def _by_design(runs: pd.DataFrame, column: str, measures: list[str], paper: dict
         for name, design in zip(table.criterion, designs, strict=True)
     ]
     table.insert(0, "S, L, K", [", ".join(map(str, design)) for design in designs])
-    return table.drop(columns=FACTORS).round(4)
+    return table.drop(columns=FACTORS).dropna(axis=1, how="all").round(4)
 
 
 def effects(runs: pd.DataFrame) -> pd.DataFrame:
@@ -126,7 +127,7 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
     for name, own in runs.groupby("criterion", sort=False):
         cells = own.groupby(FACTORS).distance.agg(["mean", "sem"])
         signs = np.where(np.array(cells.index.tolist()) == 20, 1, -1)
-        error = np.sqrt(np.sum(cells["sem"] ** 2)) / len(cells)
+        error = np.linalg.norm(cells["sem"]) / len(cells)
         for term in (term for size in range(4) for term in combinations(range(3), size)):
             sign = signs[:, list(term)].prod(1)
             rows.append(
@@ -138,14 +139,14 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
                     "paper's": np.mean(sign * np.array(PAPER_DISTANCES.get(str(name), np.nan))),
                 }
             )
-    return pd.DataFrame(rows).round(4)
+    return pd.DataFrame(rows).dropna(axis=1, how="all").round(4)
 
 
 def factorial_exhibits(runs: pd.DataFrame, models: int) -> Iterator[Exhibit]:
     yield Exhibit(
         "table-2",
         "Table 2: clusters found",
-        f"Over {models} true models a design. With no penalty, cadez finds far too many. The first "
+        f"Over {counted(models, 'true model')} a design. With no penalty, cadez finds far too many. The first "
         "three criteria use the paper's search, and mml the guided one.",
         _by_design(runs, "clusters", ["median", "min", "max"], PAPER_CLUSTERS),
         Chart("bars", "S, L, K", "median", by="criterion"),
@@ -185,7 +186,7 @@ def bit_costs(runs: pd.DataFrame, data: Sequences, folds: int) -> Exhibit:
 
 def study(executor: Executor, data: Sequences | None, quick: bool) -> Iterator[Exhibit]:
     """Tables 1 to 5 and Figures 1 and 2. Only Table 5 uses `data`."""
-    models, folds = (2, 2) if quick else (20, FOLDS)
+    models, folds = (1, 1) if quick else (20, FOLDS)
     if data is None:  # The shape of the paper's web log, which is not public.
         size = 1000 if quick else 10_756
         data = SequenceRecipe(

@@ -137,6 +137,7 @@ class CrossTable:
         self.source.data = {
             "x": x,
             "y": y,
+            "group": y,
             "cluster": y + 1,
             "count": counts.ravel(),
             "share": (counts / np.maximum(counts.sum(1, keepdims=True), 1)).ravel(),

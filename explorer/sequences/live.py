@@ -16,7 +16,7 @@ from engine.sequences.pictures import Clusters, Picture, flows
 from explorer.sequences.rows import Carpet, StateKey, share_out
 from explorer.workbench.palette import ACCENT, INK, KEPT, REJECTED, Palette
 from explorer.workbench.panes import card
-from explorer.workbench.plots import Plot, empty, new_figure, on_tap, with_thousands
+from explorer.workbench.plots import Plot, empty, new_figure, select_on_tap, with_thousands
 
 MARKERS = {
     "split": "triangle",
@@ -220,7 +220,7 @@ class LiveSequences:
         carpet.figure.add_tools(TapTool(renderers=[carpet.targets], visible=False))
         self._drawn: object = None
         for source in (carpet.blocks, self._tree.bars):
-            on_tap(source, lambda row, source=source: select(int(source.data["group"][row])))  # type: ignore[misc]
+            select_on_tap(source, select)
         self.layout: Viewable = pn.Row(
             card(Plot(self._progress.figure, Progress.caption)),
             card(Plot(self._tree.figure, FamilyTree.caption)),

@@ -25,38 +25,16 @@ from explorer.sequences.rows import (
 )
 from explorer.sequences.transitions import Differences, Graph, HeatMap
 from explorer.workbench.contract import Scene, Views
+from explorer.workbench.forms import choice
 from explorer.workbench.palette import Palette
 from explorer.workbench.panes import card, rewrite, table, text
-from explorer.workbench.plots import Plot, on_tap
+from explorer.workbench.plots import Plot, on_tap, select_on_tap
 
 PAGE = 50  # Rows when one cluster is opened.
 LISTED = 2000  # Members in the table.
 STATES = 10  # In a heat map and a graph, at first.
-MOST_STATES = 40
+STATE_LIMITS = (6, STATES, 15, 25, 40)
 REPORTED = 6  # Clusters that get plots of their own in a report.
-WIDGET: dict[str, Any] = {"size": "small", "width": 200, "margin": (8, 10, 2, 10)}
-
-
-def _picker(
-    scene: Scene, label: str, options: list[str], redraw: Callable[[], None]
-) -> pmui.Select:
-    """A drop-down list that keeps its choice from one result to the next."""
-    remembered = scene.memory.get(label)
-    value = remembered if remembered in options else options[0]
-    picker = pmui.Select(label=label, options=options, value=value, **WIDGET)
-
-    def picked(event: Any) -> None:
-        scene.memory[label] = event.new
-        redraw()
-
-    picker.param.watch(picked, "value")
-    return picker
-
-
-def _selected(scene: Scene) -> int | None:
-    """The selected cluster. A replay can select one that the search later gave up."""
-    selected = scene.palette.selected
-    return selected if selected is not None and selected < scene.result.n_clusters else None
 
 
 def _section(
@@ -73,12 +51,12 @@ def sequences(scene: Scene) -> Viewable:
     carpet, shares = Carpet("", "rows"), Shares(result, key)
     carpet.load(key)
     carpet.figure.add_tools(TapTool(renderers=[carpet.targets], visible=False))
-    on_tap(carpet.blocks, lambda row: scene.select(int(carpet.blocks.data["group"][row])))
+    select_on_tap(carpet.blocks, scene.select)
     pages = pmui.Pagination(count=1, size="small", align="center", label="")
     hint = text("", "caption", align="center")
 
     def turn(*_: Any) -> None:
-        cluster, first = _selected(scene), (pages.value or 0) * PAGE
+        cluster, first = scene.palette.selected, (pages.value or 0) * PAGE
         if cluster is None:
             blocks = leading_blocks(result, order.value)
             carpet.figure.title.text = f"The sequences of each cluster, {order.value.lower()}"
@@ -92,7 +70,7 @@ def sequences(scene: Scene) -> Viewable:
         carpet.show(blocks, scene.palette.selecting(None))
 
     def redraw() -> None:
-        cluster = _selected(scene)
+        cluster = scene.palette.selected
         size = 0 if cluster is None else int(result.sizes[cluster])
         pages.param.update(count=max(-(-size // PAGE), 1), value=0, visible=size > PAGE)
         rewrite(
@@ -102,7 +80,7 @@ def sequences(scene: Scene) -> Viewable:
         turn()
         shares.show(cluster)
 
-    order = _picker(scene, "Order", list(summaries.ORDERS), redraw)
+    order = choice(scene, "Order", list(summaries.ORDERS), redraw)
     pages.param.watch(turn, "value")
     rows = card(
         Plot(carpet.figure, "A row is a sequence and a colour a state. Point at a row to read it."),
@@ -116,18 +94,18 @@ def sequences(scene: Scene) -> Viewable:
 def transitions(scene: Scene) -> Viewable:
     result, heat, graph = scene.result, HeatMap(), Graph()
     total, words = len(result.states), text("", "caption", align="center")
-    limits = sorted({min(limit, total) for limit in (STATES, 6, 15, 25, MOST_STATES)})
+    limits = sorted({min(limit, total) for limit in STATE_LIMITS})
 
     def redraw() -> None:
-        cluster = _selected(scene) or 0
+        cluster = scene.palette.selected or 0
         chain = summaries.excerpt(result, cluster, int(shown.value))
         heat.show(chain, cluster)
         graph.show(chain, cluster, scene.palette.colour(cluster))
         cut = f"Of {total:,} states, these hold {chain.visits.sum():.0%} of its events. "
         rewrite(words, cut * (len(chain.names) < total) + "Pick another cluster above.")
 
-    scene.memory.setdefault("States shown", str(min(STATES, total)))
-    shown = _picker(scene, "States shown", list(map(str, limits)), redraw)
+    usual = limits.index(min(STATES, total))
+    shown = choice(scene, "States shown", list(map(str, limits)), redraw, usual=usual)
     plots = card(Plot(heat.figure, HeatMap.caption)), card(Plot(graph.figure, Graph.caption))
     return _section(scene, redraw, [shown, words], *plots)
 
@@ -140,12 +118,12 @@ def differences(scene: Scene) -> Viewable:
     rivals = ["the rest", *(f"cluster {k + 1}" for k in range(result.n_clusters))]
 
     def redraw() -> None:
-        cluster, picked = _selected(scene) or 0, rivals.index(rival.value) - 1
+        cluster, picked = scene.palette.selected or 0, rivals.index(rival.value) - 1
         other = None if picked in (-1, cluster) else picked
         plot.show(cluster, other, scene.palette)
         rewrite(words, explain(result.chains, cluster, other))
 
-    rival = _picker(scene, "Compare with", rivals, redraw)
+    rival = choice(scene, "Compare with", rivals, redraw)
     return _section(scene, redraw, [rival, words], card(Plot(plot.figure, Differences.caption)))
 
 
@@ -214,7 +192,7 @@ def members(scene: Scene) -> Viewable:
     words = text("", "caption", align="center")
 
     def redraw() -> None:
-        cluster = _selected(scene)
+        cluster = scene.palette.selected
         chosen = summaries.ranked(result, cluster, order.value, LISTED)
         total = len(result.data) if cluster is None else result.sizes[cluster]
         which = f"The first {LISTED:,} of the {total:,}" if total > LISTED else f"All {total:,}"
@@ -230,20 +208,19 @@ def members(scene: Scene) -> Viewable:
             )
         ]
 
-    scene.memory.setdefault("List", "Unusual first")
-    order = _picker(scene, "List", list(summaries.ORDERS), redraw)
+    order = choice(scene, "Order", list(summaries.ORDERS), redraw, key="members", usual=1)
     return _section(scene, redraw, [order, words], body)
 
 
 def by_column(scene: Scene) -> Viewable:
     plot, columns = CrossTable(scene.result), summaries.other_columns(scene.result.data)
     words = text("", align="center", css_classes=["association"])
-    on_tap(plot.source, lambda row: scene.select(int(plot.source.data["y"][row])))
+    select_on_tap(plot.source, scene.select)
 
     def redraw() -> None:
         rewrite(words, plot.show(column.value, columns[column.value], scene.palette))
 
-    column = _picker(scene, "Column", list(columns), redraw)
+    column = choice(scene, "Column", list(columns), redraw)
     return _section(scene, redraw, [column, words], card(Plot(plot.figure, CrossTable.caption)))
 
 
