@@ -53,6 +53,8 @@ class Descent:
         yield from self.find_count(2 * count + DETOUR_DEPTH + 1)
         if len(self.mixture.fits) == count:
             return
+        if not self.mixture.fits:  # Or the cheapest answer would be a few specks among outliers.
+            self.mixture = self.mixture.relabelled(np.zeros_like(self.mixture.labels))
         self.mixture = self.mixture.with_even_labels(True)
         reason = f"The count is fixed at {count}. "
         while len(self.mixture.fits) > count:

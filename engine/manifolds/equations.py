@@ -40,13 +40,17 @@ class Equation:
 
 
 def equations(values: Floats, columns: tuple[str, ...], basis: Floats) -> Iterator[Equation]:
-    """One for each column that the free ones fix, by least squares on a cluster's `values`."""
+    """One for each column that the free ones fix, by least squares on a cluster's `values`.
+
+    The columns that change most along the flat come first.
+    """
     free, means = _free_columns(basis), values.mean(0)
     centred = values - means
     sizes = np.maximum(centred.std(0), np.finfo(float).tiny)
     inputs = centred[:, free] / sizes[free]
     inverse = np.linalg.pinv(inputs.T @ inputs, hermitian=True)
-    for column in np.setdiff1d(np.arange(len(columns)), free):
+    by_hold = np.argsort(-np.linalg.norm(basis, axis=0).round(6), kind="stable")
+    for column in by_hold[~np.isin(by_hold, free)]:
         target, floor = centred[:, column], EXACT * (sizes[column] + abs(means[column]) / 1000)
         slopes = inverse @ (inputs.T @ target)
         noise = max(float(np.std(target - inputs @ slopes)), floor)

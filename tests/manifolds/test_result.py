@@ -34,7 +34,7 @@ def test_how_equations_read():
 def test_an_exact_plane_gets_its_exact_equation_without_idle_terms():
     x, y = np.random.default_rng(0).random((2, 200))
     (plane,) = ManifoldClustering().fit(np.c_[x, y, 2 * x - 3 * y + 1, 4 * y]).clusters
-    assert list(map(str, plane.equations)) == ["x3 = 2·x1 − 3·x2 + 1", "x4 = 4·x2"]
+    assert sorted(map(str, plane.equations)) == ["x3 = 2·x1 − 3·x2 + 1", "x4 = 4·x2"]
 
 
 def test_patches_agree_in_both_units(birds):

@@ -94,6 +94,11 @@ def test_a_given_count_is_met_and_only_the_true_one_is_best(count):
     )
 
 
+def test_a_given_count_shares_out_even_noise_at_a_loss():
+    result = fit(np.random.default_rng(0).random((400, 2)), clusters=4)
+    assert min(cluster.size for cluster in result.clusters) > 30 and result.bits_saved < 0
+
+
 def test_a_given_count_does_not_trade_a_small_cluster_for_half_a_large_one():
     values, truth = planted()
     kept = (truth == 0) | (np.arange(len(truth)) % 15 == 0)

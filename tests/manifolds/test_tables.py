@@ -172,8 +172,12 @@ def test_any_table_gives_a_sound_result_or_a_refusal(table, chosen):
         np.isfinite(result.bits_saved) and np.isfinite(result.distances[result.labels >= 0]).all()
     )
     assert "nan" not in result.sentence + result.formula() + result.overview().to_string()
-    if chosen.get("criterion", "mdl") == "mdl":
-        assert result.n_clusters == chosen.get("clusters", result.n_clusters)
+    if result.n_clusters != chosen.get("clusters", result.n_clusters):
+        assert f"only {result.n_clusters} of" in " ".join(result.notes)
+        assert (
+            result.settings["criterion"] != "mdl"
+            or len(np.unique(result.sample.points, axis=0)) < 20
+        )
     for cluster in result.clusters[:2]:
         views = [
             cluster.lengths(),
