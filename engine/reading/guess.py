@@ -96,7 +96,7 @@ def _is_log(sample: pd.DataFrame) -> bool:
     cases = [name for name in roles.named(sample.columns, *roles.CASE) if name not in activities]
     if not (activities and cases and roles.is_category(sample[activities[0]])):
         return False
-    several = any(sample[name].nunique() < 0.8 * len(sample) for name in cases)
+    several = sample[cases[0]].nunique() < 0.8 * len(sample)
     # An activity that lasts for many rows labels a recording; in a log it keeps changing.
     changes = np.count_nonzero(np.diff(categories(sample[activities[0]])[0])) > len(sample) / 10
     return bool(changes and (several or roles.named(cases, roles.CASE[0])))

@@ -88,7 +88,7 @@ class Head:
         """The place of the row that names the columns."""
         fitting, foreign = self.fitting(self.kinds), self.foreign(self.kinds)
         # "Rate, 100" above a table is not its first row.
-        wide = (self.cells != "").sum(1) >= min(3, (self.usual != EMPTY).sum())
+        wide = 1 + (self.cells[:, 1:] != "").sum(1) >= min(3, (self.usual != EMPTY).sum())
         full = ~self.sparse(self.cells)
         data = np.flatnonzero(full & wide & (fitting > 0) & (foreign == 0))
         start = int(data[0]) if len(data) else 0

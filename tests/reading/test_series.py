@@ -136,6 +136,10 @@ def test_one_column(head):
         np.testing.assert_array_equal(read(text).values, VALUES[:, :1])
 
 
+def test_a_pandas_series_with_no_name():
+    np.testing.assert_array_equal(read(pd.Series(VALUES[:, 0]).to_csv()).values, VALUES[:, :1])
+
+
 def test_one_row():
     np.testing.assert_array_equal(read(csv(SIGNAL[["left"]].T, header=False)).values, VALUES[:, :1])
 
