@@ -146,8 +146,8 @@ def factorial_exhibits(runs: pd.DataFrame, models: int) -> Iterator[Exhibit]:
     yield Exhibit(
         "table-2",
         "Table 2: clusters found",
-        f"Over {counted(models, 'true model')} a design. With no penalty, cadez finds far too many. The first "
-        "three criteria use the paper's search, and mml the guided one.",
+        f"Over {counted(models, 'true model')} a design. With no penalty, cadez finds far too "
+        "many. The first three criteria use the paper's search, and mml the guided one.",
         _by_design(runs, "clusters", ["median", "min", "max"], PAPER_CLUSTERS),
         Chart("bars", "S, L, K", "median", by="criterion"),
     )

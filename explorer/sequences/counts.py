@@ -35,7 +35,7 @@ WORDED = 16  # A table with more clusters has no room for numbers.
 
 class CountCurve:
     caption = (
-        "Each criterion's saving on the best model found at each count. A star is where it would "
+        "Each criterion's saving on the models that this search found. A star is where it would "
         "stop; + means that it is still rising at the last count tried."
     )
 

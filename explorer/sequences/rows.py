@@ -72,9 +72,9 @@ def add_state_legend(made: figure, place: str) -> ColumnDataSource:
     """A legend that follows a source of `StateKey.entries`."""
     source = empty("state-key", "name colour")
     sizes = {"glyph_width": 11, "glyph_height": 11, "label_height": 11, "label_standoff": 3}
-    made.add_layout(Legend(location="center", padding=2, margin=2, spacing=3, **sizes), place)
+    made.add_layout(Legend(location="center", padding=2, margin=2, spacing=0, **sizes), place)
     made.rect(0, 0, 0, 0, source=source, fill_color="colour", line_color=None, legend_field="name")
-    made.legend.update(label_text_font_size="0.75em", border_line_color=None)
+    made.legend.update(border_line_color=None)
     return source
 
 
@@ -132,7 +132,9 @@ class Carpet:
         self.key = key
         self.legend.data = entries = key.entries(10 if self.narrow else 16)
         if self.narrow:
-            self.figure.legend.ncols = LEGEND_WIDTH // (4 + max(map(len, entries["name"])))
+            columns = LEGEND_WIDTH // (4 + max(map(len, entries["name"])))
+            # A taller legend would crowd out the rows, which name their states when pointed at.
+            self.figure.legend.update(ncols=columns, visible=len(entries["name"]) <= 2 * columns)
         self.figure.xaxis.axis_label = key.axis_label
         self.figure.x_range.update(start=0.5 - STRIPE * 1.15 * key.length, end=key.length + 0.5)
 

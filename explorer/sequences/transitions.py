@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.models import FixedTicker, HoverTool, NumeralTickFormatter, Range1d
+from bokeh.models import AllLabels, FixedTicker, HoverTool, NumeralTickFormatter, Range1d
 from bokeh.transform import linear_cmap
 
 from engine.sequences.chains import START
@@ -34,6 +34,7 @@ class HeatMap:
             fill_color=linear_cmap("chance", SHADES, 0, None),
             fill_alpha="alpha",
         )
+        made.axis.major_label_policy = AllLabels()  # Bokeh would drop those that touch.
         tips = [
             ("from", "@source"),
             ("to", "@target"),
@@ -63,7 +64,7 @@ class HeatMap:
         made.y_range.update(start=count + 0.5, end=-0.5)
         label_places(made.xaxis, list(map(shortened, chain.names)))
         label_places(made.yaxis, list(map(shortened, sources)))
-        made.xaxis.major_label_orientation = 0.8 * (count * max(map(len, chain.names)) > 36)
+        made.xaxis.major_label_orientation = np.pi / 2 * (count * max(map(len, chain.names)) > 36)
 
 
 class Graph:

@@ -33,7 +33,7 @@ from explorer.workbench.plots import Plot, on_tap, select_on_tap
 PAGE = 50  # Rows when one cluster is opened.
 LISTED = 2000  # Members in the table.
 STATES = 10  # In a heat map and a graph, at first.
-STATE_LIMITS = (6, STATES, 15, 25, 40)
+STATE_LIMITS = (6, STATES, 15, 24)
 REPORTED = 6  # Clusters that get plots of their own in a report.
 
 
@@ -102,8 +102,9 @@ def transitions(scene: Scene) -> Viewable:
         heat.show(chain, cluster)
         graph.show(chain, cluster, scene.palette.colour(cluster))
         cut = f"Of {total:,} states, these hold {chain.visits.sum():.0%} of its events. "
-        rewrite(words, cut * (len(chain.names) < total) + "Pick another cluster above.")
+        rewrite(words, cut * (len(chain.names) < total) + more)
 
+    more = "Pick another cluster above." * (result.n_clusters > 1)
     usual = limits.index(min(STATES, total))
     shown = choice(scene, "States shown", list(map(str, limits)), redraw, usual=usual)
     plots = card(Plot(heat.figure, HeatMap.caption)), card(Plot(graph.figure, Graph.caption))
