@@ -34,6 +34,13 @@ def test_a_result_is_frozen_and_describes_itself(result):
         result.model_bits = 0
 
 
+def test_tables_for_people_number_the_groups_from_1(result):
+    frame = result.to_frame()
+    numbers = frame["motif" if "motif" in frame else "cluster"]
+    assert set(numbers[numbers > 0]) == set(range(1, result.count + 1))
+    assert result.overview().iloc[:, 0].tolist() == list(range(1, result.count + 1))
+
+
 def test_every_setting_is_declared_for_every_interface(name):
     parts = method(name)
     for kind in (parts.search, parts.recipe, parts.reading):

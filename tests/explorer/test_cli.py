@@ -6,6 +6,7 @@ import sys
 import time
 
 import pandas as pd
+import psutil
 import pytest
 
 import engine
@@ -130,7 +131,8 @@ def test_ctrl_c_stops_a_run_and_leaves_no_file(tmp_path):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    time.sleep(4)
+    while sum(psutil.Process(process.pid).cpu_times()[:2]) < 4 and process.poll() is None:
+        time.sleep(0.1)
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60)[1] == b""
     assert process.returncode == 130 and not list(tmp_path.iterdir())

@@ -20,7 +20,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, occam):
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, occam, tmp_path):
+    (tmp_path / "demo_data").symlink_to(ROOT / "demo_data")
     scope = {}
     for code in blocks(page, "python"):
         exec(code, scope)
