@@ -216,11 +216,11 @@ class SequenceClusters(Result):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """The file's other columns, then each sequence's cluster, its probability and its bits."""
+        """The file's other columns, then each sequence's cluster (from 1), probability and bits."""
         rows = self.data.rows
         frame = pd.DataFrame(index=range(len(self.data))) if rows is None else rows.copy(deep=False)
         added = {
-            "cluster": self.labels,
+            "cluster": self.labels + 1,
             "probability": self.confidence,
             "bits": self.costs,
             "bits_an_event": self.bits_an_event,

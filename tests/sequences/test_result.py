@@ -58,7 +58,7 @@ def test_a_users_columns_are_never_overwritten(result):
     data = replace(result.data, rows=pd.DataFrame({"cluster": ["mine"] * 200}))
     frame = MarkovMixture().fit(data).to_frame()
     assert set(frame["cluster"]) == {"mine"}
-    assert (frame["cluster_found"] == result.labels).all()
+    assert (frame["cluster_found"] == result.labels + 1).all()
     assert list(data.rows) == ["cluster"]
 
 
