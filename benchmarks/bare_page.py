@@ -1,11 +1,16 @@
-"""The least that a Panel page with three plots can be, for `benchmarks.page` to compare with."""
+"""Three plots and nothing else, for `benchmarks.page`. With `?shell` they stand in a pmui page."""
 
 import panel as pn
-import panel_material_ui as pmui
 from bokeh.plotting import figure
 
 plots = [figure(title="A plot", x_axis_label="x", y_axis_label="y") for _ in range(3)]
 for plot in plots:
-    plot.line(range(100), range(100))
+    plot.line(list(range(100)), list(range(100)))
 panes = [pn.pane.Bokeh(plot, sizing_mode="stretch_both") for plot in plots]
-pmui.Page(main=[pn.Row(*panes, sizing_mode="stretch_both")]).servable()
+row = pn.Row(*panes, sizing_mode="stretch_both")
+if "shell" in pn.state.session_args:
+    import panel_material_ui as pmui
+
+    pmui.Page(main=[row]).servable()
+else:
+    row.servable()

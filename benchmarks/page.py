@@ -17,8 +17,8 @@ from explorer.workbench.contract import views
 from explorer.workbench.stage import TABS
 from tests.browser.driver import App, chromium, serving
 
-LOADS = 5
-MOVES = 5
+LOADS = 3
+MOVES = 3
 IDLE_SECONDS = 5
 READY = "() => window.Bokeh?.documents[0]?.is_idle && performance.now()"
 MOVE = """slider => new Promise(done => {
@@ -66,7 +66,7 @@ def cpu_seconds() -> float:
 def load(browser: Any, address: str) -> None:
     bare = sys.executable, "-m", "panel", "serve", Path(__file__).with_name("bare_page.py")
     with serving("--address", "127.0.0.1", command=bare, stderr=DEVNULL) as (other, _):
-        peer = ready_seconds(browser, other)
+        peers = [ready_seconds(browser, f"{other}/bare_page{query}") for query in ("", "?shell=1")]
 
     def rows() -> Iterator[list[str]]:
         for name in METHODS:
@@ -77,9 +77,12 @@ def load(browser: Any, address: str) -> None:
             time.sleep(IDLE_SECONDS)
             idle = (cpu_seconds() - before) / IDLE_SECONDS
             app.context.close()
-            yield [name, f"{ours:.2f} s", f"{peer:.2f} s", f"{ours / peer:.2f}", f"{idle:.1%}"]
+            ratios = [f"{ours / peer:.2f} × {peer:.2f} s" for peer in peers]
+            yield [name, f"{ours:.2f} s", *ratios, f"{idle:.1%}"]
 
-    print_table(["Page", "Ready", "Bare Panel page", "Ratio", "Idle CPU"], rows())
+    print_table(
+        ["Page", "Ready", "Against bare Panel", "Against a bare pmui page", "Idle CPU"], rows()
+    )
 
 
 def sliders(browser: Any, address: str) -> None:

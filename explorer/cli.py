@@ -1,6 +1,8 @@
 """The `occam` command. It imports only what the chosen command needs."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -19,6 +21,9 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main() -> None:
+    # Walking the libraries' objects, as they load and again at exit, is a fifth of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         _command(sys.argv[1:])()
         sys.stdout.flush()

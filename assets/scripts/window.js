@@ -1,4 +1,4 @@
-// What belongs to the browser's window: its address, its type size and its connection.
+// What belongs to the browser's window: its address, its layout, its type size and its connection.
 
 const RETRY = 1500 // Milliseconds.
 
@@ -8,6 +8,16 @@ export function render({model, view}) {
   warning.role = "alert"
   warning.hidden = true
   warning.textContent = "The connection to the server was lost. The page will reload when it is back, with your settings."
+
+  // Every control that appears or changes size lays out the whole page, plots and all, at once.
+  // One layout a frame gives the same picture.
+  const page = view.root
+  const layOut = page.compute_layout.bind(page)
+  let asked = null
+  page.compute_layout = () => asked ??= requestAnimationFrame(() => {
+    asked = null
+    layOut()
+  })
 
   const showAddress = () => {
     const query = new URLSearchParams(model.query)

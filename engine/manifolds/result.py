@@ -151,8 +151,10 @@ class ManifoldResult(Result):
         return self._fill(np.full(len(values), OUTLIER), values, label)
 
     def to_frame(self) -> pd.DataFrame:
+        """Clusters are numbered from 1, as on the page. A row in none has an empty cell."""
         frame = self.data.preview(len(self.data))
-        for name, column in {"cluster": self.labels, "distance": self.distances}.items():
+        numbers = pd.arrays.IntegerArray(self.labels.astype(np.int64) + 1, self.labels == OUTLIER)
+        for name, column in {"cluster": numbers, "distance": self.distances}.items():
             while name in frame.columns:
                 name += "_found"
             frame[name] = column

@@ -89,6 +89,7 @@ class Field:
         self._known = value
         if any(getattr(self.widget, k) != v for k, v in {self._name: value, **others}.items()):
             self.widget.param.update(**others, **{self._name: value})
+            self.widget.param.trigger(self._name)  # A list resends a renamed choice only if told.
 
     def _moved(self, event: param.parameterized.Event) -> None:
         if event.new != self._known:

@@ -19,6 +19,18 @@ from bokeh.transform import linear_cmap
 SHADES = interp_palette(["#E4F0F9", "#4A9FE0"], 32)
 """All light enough to carry dark text."""
 
+# The page gives every plot this type once it is drawn. Having it already saves a second layout.
+FONT = '"Roboto", "Helvetica", "Arial", sans-serif'
+AXIS_TYPE = {
+    "major_label_text_font": FONT,
+    "major_label_text_font_size": "0.925em",
+    "axis_label_text_font": FONT,
+    "axis_label_text_font_size": "1em",
+    "axis_label_text_font_style": "normal",
+    "axis_label_standoff": 12,
+    "minor_tick_line_alpha": 0,
+}
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -37,11 +49,13 @@ def styled(made: figure) -> figure:
     """Put any figure, such as one that HoloViews rendered, in the house style."""
     made.update(sizing_mode="stretch_both", toolbar_location="right", toolbar_inner=True)
     made.update(outline_line_color=None, min_border_right=14, styles={"font-size": "0.8rem"})
+    made.title.update(text_font=FONT, text_font_size="1.15em")
     made.toolbar.update(logo=None, autohide=True)
     if not made.select(SaveTool):
         made.add_tools(SaveTool(filename=made.title.text))
     for axis, grid in ((made.xaxis, made.xgrid), (made.yaxis, made.ygrid)):
         for each in axis:
+            each.update(**AXIS_TYPE)
             each.visible = grid.visible = bool(each.axis_label)
             if isinstance(each.formatter, BasicTickFormatter):
                 each.formatter.power_limit_high = 8

@@ -238,6 +238,8 @@ def test_a_lost_connection_keeps_the_settings_and_asks_for_the_file(browser, lin
         expect(app.page.locator(".notice")).to_contain_text("Choose the file again")
         app.settle().upload(lines)
         assert app.answer == answer
+        app.upload(lines := lines.rename(lines.with_name("second.csv")))
+        expect(app.page.get_by_role("combobox", name="Data")).to_contain_text("second.csv")
         lines.write_text(lines.read_text() * 200)
         app.drop(lines)
         expect(app.page.locator(".notice")).to_contain_text("memory for uploads")
