@@ -70,15 +70,18 @@ class Candidates:
         trials = [mixture.plus(member) for _, member in self._pool]
         worths = np.array([trial.worth - mixture.worth for trial in trials])
         ranked = np.argsort(-worths, kind="stable").tolist()
-        sharpness = worths / np.maximum([np.sum(t.labels == len(mixture)) for t in trials], 2)
+        sharpness = worths / np.maximum([trial.counts[-1] for trial in trials], 2)
         finalists = ranked[: self._effort.finalists - 1]
         finalists += [i for i in np.argsort(-sharpness).tolist() if i not in finalists][:1]
         trials = each(lambda index: self._polish(mixture, self._pool[index][1]), finalists)
-        best = int(np.argmax(each(merit, trials)))
+        merits = each(merit, trials)
+        best = int(np.argmax(merits))
         for index, trial in zip(finalists, trials, strict=True):
             self._pool[index] = self._pool[index][0], trial.members[-1]
         # A runner-up stays, re-estimated, if it might yet be taken.
-        spent = {i for i, trial in zip(finalists, trials, strict=True) if merit(trial) <= 0}
+        spent = {index for index, bits in zip(finalists, merits, strict=True) if bits <= 0}
         staying = [index for index in ranked if index not in spent | {finalists[best]}]
-        self._pool = [self._pool[index] for index in staying[: self._effort.pool]]
+        # When the best of the pool does not pay, most of it makes way for fresh seeds.
+        room = self._effort.pool if merits[best] > 0 else self._effort.pool // 4
+        self._pool = [self._pool[index] for index in staying[:room]]
         return shorten(trials[best])

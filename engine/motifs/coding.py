@@ -90,7 +90,7 @@ def error_costs(errors: Doubles) -> Doubles:
 
 
 def _costs_after(errors: Doubles, terms: Doubles) -> Doubles:
-    """Each channel's nats once the best mix of (terms, frames, channels) is taken off its errors."""
+    """Each channel's nats once the best mix of (terms, frames, channels) is subtracted."""
     rows = terms.reshape(len(terms), -1)
     weights = np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(len(rows)), rows @ errors.ravel())
     return error_costs(errors - (weights @ rows).reshape(errors.shape)).sum(0)
@@ -113,13 +113,14 @@ def _straighten(times: Doubles, spacing: int) -> tuple[Doubles, float]:
     states = times.shape[1]
     knots = np.rint(np.linspace(0, states - 1, max(2, states // spacing + 1)))
     at_knots = np.rint(times[:, knots.astype(int)])
-    weights = np.array([np.interp(np.arange(states), knots, unit) for unit in np.eye(len(knots))])
+    between = np.interp(np.arange(states), knots, np.arange(len(knots)))
+    weights = np.maximum(1 - np.abs(between - np.arange(len(knots))[:, None]), 0)
     counts = np.unique(np.diff(at_knots) - np.diff(knots), return_counts=True)[1]
     return at_knots @ weights, float(-counts @ np.log(counts / counts.sum()))
 
 
 def _placing(spans: Integers, frames: int) -> float:
-    """The nats that say where occurrences lie: anywhere, or else each a steady gap from the last."""
+    """The nats that place occurrences: anywhere, or else each a steady gap from the last."""
     anywhere = len(spans) * (np.log(frames / max(len(spans), 1)) + 1)
     if len(spans) < 3:
         return anywhere
@@ -143,7 +144,7 @@ class Saving:
 
 
 class Code:
-    """The background's code for standardised (frames, channels) values; `live` marks real frames."""
+    """The background's code for standardised (frames, channels); `live` marks real frames."""
 
     def __init__(self, values: Doubles, live: Flags) -> None:
         # Rounding to the precision, done as dither so that constant and integer values are no

@@ -16,7 +16,7 @@ from engine.motifs.lanes import WIDTH, any_less, least, load, spread, store, whe
 from engine.parallel import kernel
 
 TILE = 256
-"""Frames that pass through all the states together, while their features are in the fastest cache."""
+"""Frames that pass through all the states together, while their features are in the cache."""
 _ROW = TILE + WIDTH
 NEXT, HOLD, SKIP = 0, 1, 2
 

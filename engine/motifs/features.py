@@ -1,4 +1,4 @@
-"""What the motif models see: each channel's level and slope, and the background that they must beat.
+"""What the motif models see: each channel's level and slope, and the background to beat.
 
 The background is a few Gaussian regimes, such as rest, one posture and brisk movement, each holding
 for a good part of a window. A motif gains only by what its shape adds to the regime, so rest and
@@ -27,8 +27,9 @@ _SLOPE_REACH = 0.06
 """The share of a window, on each side of a frame, over which its slope is taken."""
 _BASELINE_REACH = 3
 """Windows on each side of a frame, whose mean is the baseline that drifts."""
-_DRIFT = 0.5
-"""A channel drifts when that baseline holds more than this share of its variance."""
+_DRIFT, _BULK = 0.2, 0.1
+"""A channel drifts when that baseline's variance passes this share of the bulk's: that implied by
+the quartiles, which spikes do not widen, but no less than this share of the whole."""
 _REST = 0.2
 """A regime is rest when its slopes have less than this share of the series' mean square slope."""
 
@@ -112,7 +113,9 @@ class Frontend:
     def fit(cls, source: Source, timeline: Integers, rate: int, window: int) -> "Frontend":
         values, live = source.read(timeline, rate), timeline != BREAK
         baseline = _baseline(values, live, window)
-        drifting = baseline[live].var(0) > _DRIFT * values[live].var(0)
+        low, high = np.quantile(values[live], [0.25, 0.75], axis=0)
+        bulk = np.maximum(((high - low) / 1.35) ** 2, _BULK * values[live].var(0))
+        drifting = baseline[live].var(0) > _DRIFT * bulk
         features = _with_slopes(values - drifting * baseline, live, window)
         centres, scales = features[live].mean(0), np.maximum(features[live].std(0), 1e-12)
         regimes = Regimes.fit((features - centres) / scales, live, window)

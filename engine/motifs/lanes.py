@@ -19,6 +19,8 @@ WIDTH = 16
 """Two AVX2 registers, so that one half's latency hides behind the other's."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_intrinsic: Callable[[Any], Any] = intrinsic
+"""The decorated function gets types and emits code; kernels omit its first argument."""
 _Typed = tuple[Any, Callable[..., Any]]
 
 
@@ -31,9 +33,9 @@ _LANES = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, values: Any, vector: Any) -> Any:
     """Point at a flat index of a contiguous array, checking both ends if numba checks bounds."""
-    view = context.make_array(kind)(context, builder, array)
+    view, index = context.make_array(kind)(context, builder, values[0]), values[1]
     if context.enable_boundscheck:
         for end in (index, builder.add(index, index.type(WIDTH - 1))):
             cgutils.do_boundscheck(context, builder, end, view.nitems)
@@ -44,17 +46,17 @@ def _is_contiguous(array: Any, *dtypes: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C" and array.dtype in dtypes
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> _Typed | None:
     """`array.flat[index : index + WIDTH]`, of float32."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, _VECTOR), align=4)
+        return builder.load(_address(context, builder, array, values, _VECTOR), align=4)
 
     return (_LANES(array, types.intp), build) if _is_contiguous(array, types.float32) else None
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> _Typed | None:
     """`array.flat[index : index + WIDTH] = lanes`, into float32 or int8."""
 
@@ -62,13 +64,13 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> _Typed | None:
         vector = values[2]
         if array.dtype == types.int8:
             vector = builder.fptosi(vector, ir.VectorType(ir.IntType(8), WIDTH))
-        builder.store(vector, _address(context, builder, array, *values[:2], vector.type), align=1)
+        builder.store(vector, _address(context, builder, array, values, vector.type), align=1)
 
     suits = _is_contiguous(array, types.float32, types.int8)
     return (types.void(array, types.intp, _LANES), build) if suits else None
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> _Typed:
     """One number in every lane."""
 
@@ -79,7 +81,7 @@ def spread(_: Any, number: Any) -> _Typed:
     return _LANES(types.float32), build
 
 
-@intrinsic
+@_intrinsic
 def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> _Typed:
     """`then if left < right else otherwise`, lane by lane."""
 
@@ -89,7 +91,7 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> _Typ
     return _LANES(_LANES, _LANES, _LANES, _LANES), build
 
 
-@intrinsic
+@_intrinsic
 def least(_: Any, left: Any, right: Any) -> _Typed:
     """The smaller of two, lane by lane."""
 
@@ -99,7 +101,7 @@ def least(_: Any, left: Any, right: Any) -> _Typed:
     return _LANES(_LANES, _LANES), build
 
 
-@intrinsic
+@_intrinsic
 def any_less(_: Any, left: Any, right: Any) -> _Typed:
     """Whether `left < right` in any lane."""
 
@@ -113,7 +115,7 @@ def any_less(_: Any, left: Any, right: Any) -> _Typed:
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     """Let an arithmetic operator work on lanes."""
 
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> _Typed:
         def build(_: Any, builder: Any, __: Any, values: Any) -> Any:
             return getattr(builder, instruction)(*values, flags=["contract"])

@@ -28,9 +28,8 @@ _DISTINCT = 0.35
 others would explain its occurrences nearly as well."""
 _UNLIKENESS, _PRICES = (0.7, 1.2), (1.5, 0.3)
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
-two ways of saying one word pay for a model each, so look-alikes have to pay much more."""
-_OVERLAPPING = 1.3
-"""Look-alikes may merge when their means differ by less than this many times their scatter."""
+two ways of saying one word pay for a model each, so look-alikes have to pay much more. The price
+is halved for two that do not overlap."""
 _SLIGHT = 0.25
 """A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
 _FAINT = 0.2
@@ -79,7 +78,7 @@ class Learner:
         return other
 
     def saving(self, mixture: Mixture, index: int) -> Saving:
-        if (key := mixture.key_of(index)) not in self._savings:
+        if (key := mixture.keys[index]) not in self._savings:
             times, channels = mixture.times_of(index), mixture.members[index].model.channels
             self._savings[key] = self.code.saving(mixture.spans_of(index), times, channels)
         return self._savings[key]
@@ -89,11 +88,20 @@ class Learner:
 
     def _gain(self, trial: Mixture) -> float:
         """The bits by which a trial shortens the present description."""
-        after, before = (sum(s.net for s in self.savings(m)) for m in (trial, self.mixture))
-        return after - before
+        before, after = ({key: i for i, key in enumerate(m.keys)} for m in (self.mixture, trial))
+        gained = sum(self.saving(trial, i).net for key, i in after.items() if key not in before)
+        lost = sum(
+            self.saving(self.mixture, i).net for key, i in before.items() if key not in after
+        )
+        return gained - lost
+
+    def _added(self, trial: Mixture) -> float:
+        """The bits that a trial's new members save."""
+        return sum(self.saving(trial, i).net for i in range(len(self.mixture), len(trial)))
 
     def _merit(self, trial: Mixture) -> float:
-        return -np.inf if trial.members[-1].model.still else self._gain(trial)
+        usable = trial.counts[-1] > 1 and not trial.members[-1].model.still
+        return self._gain(trial) if usable else -np.inf
 
     def _judge(self, kind: str, trial: Mixture, kept: bool, reason: str = "") -> Move:
         """Take up a trial or leave it."""
@@ -112,7 +120,7 @@ class Learner:
         """The whole search under the description length."""
         yield from self.add(self._seeds)
         yield from self._add_by_channel(k)
-        for reshape in self._cut, self._merge, self._split, self._join:
+        for reshape in self._merge, self._split, self._join, self._cut:
             yield from reshape()
         if len(self.mixture):
             self.mixture = settle(self.mixture)
@@ -124,7 +132,7 @@ class Learner:
         last = len(self.mixture)
         if trial.members[last].model.still:
             return "it is a steady state, not a shape"
-        if trial.worth <= self.mixture.worth or self._gain(trial) <= 0:
+        if trial.worth <= self.mixture.worth or min(self._gain(trial), self._added(trial)) <= 0:
             return "it saves nothing"
         if trial.gain - self.mixture.gain < _DISTINCT * trial.gain_of(last):
             return "it is a variant of a motif already found"
@@ -132,7 +140,7 @@ class Learner:
 
     def add(self, seeds: list[Seed]) -> Iterator[Move]:
         """Add motifs while they shorten the description (step 8)."""
-        candidates, failures = Candidates(seeds, self._names, self._effort), 0
+        candidates, failures = Candidates(seeds, self._names, self._effort), 0.0
         while failures < _PATIENCE and (last := len(self.mixture)) < MAX_MOTIFS - 1:
             if (trial := candidates.propose(self.mixture, self._merit)) is None:
                 return
@@ -150,7 +158,9 @@ class Learner:
                 before, self.refused = self.mixture, []
                 yield self._judge("motif", settle(trial, since=before), True)
                 yield from self._prune(before)
-            failures = 0 if len(self.mixture) > last else failures + 1
+            # Rest fills the pool with steady states, which say little of what else is left.
+            steady = trial.members[-1].model.still
+            failures = 0 if len(self.mixture) > last else failures + (0.5 if steady else 1)
 
     def _unblurred(self, trial: Mixture) -> Mixture:
         """A candidate that fits well and yet saves nothing may be two motifs blurred into one."""
@@ -205,7 +215,8 @@ class Learner:
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
         cells = len(member.model) * len(member.model.channels)
-        return BITS * cells * float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
+        price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
+        return BITS * cells * (price if contrast.overlapping else price / 2)
 
     def _split(self) -> Iterator[Move]:
         """Split each motif whose occurrences are of two kinds."""
@@ -232,7 +243,7 @@ class Learner:
             if (nearest := moves.closest(mixture, index)) is None:
                 continue
             other, contrast = nearest
-            if contrast.unlikeness > 1 or contrast.difference > _OVERLAPPING * contrast.scatter:
+            if contrast.unlikeness > 1 or not contrast.overlapping:
                 continue
             trial = moves.merge(mixture, other, index)
             absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))
@@ -250,7 +261,10 @@ class Learner:
         """Join the motifs that are parts of one."""
         while True:
             for trial, flowing in moves.joins(self.mixture):
-                if self._lengthens(trial, -_SLIGHT if flowing else _SLIGHT):
+                if (
+                    self._lengthens(trial, -_SLIGHT if flowing else _SLIGHT)
+                    and not trial.members[-1].model.still
+                ):
                     yield self._judge("join", trial, True)
                     break
             else:
@@ -284,14 +298,23 @@ class Learner:
             worths = [mixture.without(index).worth for index in range(len(mixture))]
             yield from self.drop([int(np.argmax(worths))])
         candidates, failures = Candidates(self._seeds, self._names, self._effort), 0
-        while len(self.mixture) < wanted and failures < 3 * _PATIENCE:
-            if (trial := candidates.propose(self.mixture, self._merit)) is None:
-                return
-            settled = settle(trial, since=self.mixture)
-            trial = settled if len(settled) == len(trial) and settled.counts.min() > 1 else trial
-            if trial.counts.min() > 1:
-                self.refused, failures = [], 0
-                yield self._judge("motif", trial, True)
-            else:
+        while len(self.mixture) < wanted and failures < 2 * _PATIENCE:
+            trial = candidates.propose(self.mixture, self._merit)
+            if trial is None or trial.counts.min() < 2:
+                trial = self._forced_split()
+            if trial is None:
                 failures += 1
                 yield Move("seed", False)
+                continue
+            settled = settle(trial, since=self.mixture)
+            whole = len(settled) == len(trial) and settled.counts.min() > 1
+            self.refused, failures = [], 0
+            yield self._judge("motif", settled if whole else trial, True)
+
+    def _forced_split(self) -> Mixture | None:
+        """Split the commonest motif that can be, for when no seed has anything left to explain."""
+        for index in np.argsort(-self.mixture.counts).tolist():
+            parted = moves.split(self.mixture, index, next(self._names))
+            if parted and parted[0].counts.min() > 1:
+                return parted[0]
+        return None

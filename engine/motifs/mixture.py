@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _POLISHES = 6
 _CONVERGED = 0.02
 """The share of its worth that a re-estimation must add, for another to be tried."""
 _DISTURBED = 0.03
+"""A member whose frames change by less than this share needs no re-estimation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,8 @@ class Mixture:
     @cached_property
     def _spans(self) -> list[Integers]:
         order = np.argsort(self.labels, kind="stable")
-        return np.split(self.spans[order], np.cumsum(self.counts)[:-1])
+        spans, edges = self.spans[order], [0, *np.cumsum(self.counts).tolist()]
+        return [spans[first:stop] for first, stop in pairwise(edges)]
 
     @cached_property
     def counts(self) -> Integers:
@@ -86,18 +89,22 @@ class Mixture:
     def spans_of(self, index: int) -> Integers:
         return self._spans[index]
 
-    def key_of(self, index: int) -> tuple[Model, bytes]:
-        """Equal wherever one model has the same occurrences."""
-        return self.members[index].model, self.spans_of(index).tobytes()
+    @cached_property
+    def keys(self) -> list[tuple[Model, bytes]]:
+        """For each member, a value that is equal wherever its model has the same occurrences."""
+        return [(m.model, self.spans_of(i).tobytes()) for i, m in enumerate(self.members)]
+
+    def _covered(self) -> dict[Member, float]:
+        frames = np.bincount(self.labels, self.spans[:, 1] - self.spans[:, 0], len(self))
+        return dict(zip(self.members, frames.tolist(), strict=True))
 
     def disturbed(self, before: "Mixture") -> list[int]:
         """The members that are new, or that have lost or gained a fair part of their frames."""
-        covered = {m: np.diff(before.spans_of(i)).sum() for i, m in enumerate(before.members)}
+        earlier = before._covered()
         return [
             index
-            for index, member in enumerate(self.members)
-            if abs(np.diff(self.spans_of(index)).sum() - covered.get(member, 0))
-            >= _DISTURBED * covered.get(member, 0)
+            for index, (member, frames) in enumerate(self._covered().items())
+            if abs(frames - earlier.get(member, 0)) >= _DISTURBED * earlier.get(member, 0)
         ]
 
     def times_of(self, index: int) -> Doubles:

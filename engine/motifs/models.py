@@ -31,6 +31,9 @@ SHORTEST, _LONGEST = 0.5, 3.0
 _FEW, _NEARLY = 2, 0.85
 """A few occurrences are little evidence that the window is too long: the lower limit rises by
 `_FEW` over their number, up to nearly a window."""
+_CALM = 0.6
+"""A state that moves less than this share of the median one counts for less, so that a
+motif does not end in a pause."""
 _STILL = 0.1
 """A shape's means vary over time by at least this share of its states' variance."""
 
@@ -104,7 +107,7 @@ class Matches:
         return times
 
     def best_ends(self, ends: Integers, reach: int) -> Integers:
-        """The end of the cheapest path within `reach` of each of `ends`, where one is in the beam."""
+        """The end of the cheapest path near each of `ends`, where one is in the beam."""
         costs = self._profile.costs
         lasts = np.clip(ends[:, None] - 1 + np.arange(-reach, reach + 1), 0, len(costs) - 1)
         best = lasts[np.arange(len(ends)), costs[lasts].argmin(1)]
@@ -202,11 +205,10 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     moments = _Moments(track, frames, core)
     channels = moments.carriers(core)
     gains = moments.gains[:, channels].sum(1)
-    # A state that moves less than the median one counts for less, so that ends avoid pauses.
     blur = np.hanning(2 * (length // 12) + 5)[1:-1]
     activity = np.convolve(moments.activity[:, channels].sum(1), blur / blur.sum(), "same")
     typical = np.sort(activity[core])[length // 2]
-    gains = np.minimum(gains, gains * np.minimum(activity / (typical + 1e-9), 1))
+    gains = np.minimum(gains, gains * np.minimum(activity / (_CALM * typical + 1e-9), 1))
     toll = max(np.sort(gains[core])[length // 2], 0)
     gains -= (rivals[frames] * (frames >= 0)).sum(0) + _STATE * support
     gains[moments.counts[:, 0] < max(2, _QUORUM * support)] = -1e9

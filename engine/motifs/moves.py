@@ -14,6 +14,8 @@ _PERIODIC, _MORE_OFTEN = 0.8, 1.4
 """Half a model replaces it when it keeps this share of the gain and occurs this much more often."""
 _SMALLEST_HALF = 3
 """The fewest occurrences that a split may set apart."""
+_OVERLAPPING = 1.3
+"""Two sets overlap when their means differ by less than this many times their scatter."""
 _COMPARED = 30
 """Occurrences enough to tell whether two motifs look alike."""
 _PAUSE, _HOME = 0.1, 0.3
@@ -69,6 +71,11 @@ class Contrast:
             float((first + second).var(0).mean()) / 4,
             sum(scatters) / 2,
         )
+
+    @property
+    def overlapping(self) -> bool:
+        """Whether an occurrence of one might pass for the other."""
+        return self.difference < _OVERLAPPING * self.scatter
 
     @property
     def unlikeness(self) -> float:

@@ -14,6 +14,7 @@ from engine.motifs.result import MotifResult
 from engine.motifs.seeds import Neighbourhoods, Seed
 from engine.motifs.window import Pilot
 from engine.search import Step
+from engine.words import counted
 
 _WINDOW, _DENSITY, _BACKGROUND, _LEARNT = 0.1, 0.5, 0.55, 0.9
 """The progress at the end of each stage."""
@@ -48,7 +49,7 @@ class Narrator:
         self.baseline = 0.0
         self._frames = 0
         self._densities: dict[Any, float] = {}
-        self._bits: dict[str, float] = {}
+        self._bits: dict[str, Any] = {}
 
     def _step(self, kind: str, sentence: str, progress: float, **more: Any) -> Step[Picture]:
         picture, self.progress = self.picture, max(progress, self.progress)
@@ -80,9 +81,7 @@ class Narrator:
 
     def windows(self, track: Track, window: int) -> Step[Picture]:
         self._show(window=window, rest=track.locate(track.rest(np.empty((0, 2), int))))
-        sentence = (
-            f"Standardised the channels and cut {track.whole.sum():,} windows of {window:,} frames."
-        )
+        sentence = f"Cut the series into {track.whole.sum():,} windows of {window:,} frames each."
         return self._step("windows", sentence, _WINDOW)
 
     def density(self, found: Neighbourhoods, k: int, done: int) -> Step[Picture]:
@@ -96,7 +95,7 @@ class Narrator:
         share = done / len(found.indices)
         return self._step("density", sentence, _WINDOW + (_DENSITY - _WINDOW) * share)
 
-    def seeds(self, found: Neighbourhoods, k: int, seeds: list[Seed]) -> Step[Picture]:
+    def seeds(self, found: Neighbourhoods, seeds: list[Seed]) -> Step[Picture]:
         self._show(seeds=found.track.timeline[[seed.starts[0] for seed in seeds]])
         sentence = f"Marked {len(seeds):,} peaks of density as seeds: each may become a motif."
         return self._step("seeds", sentence, _DENSITY)
@@ -106,7 +105,7 @@ class Narrator:
         part = "the series" if share == 1 else f"the first {share:.0%} of the series"
         if share == 1:
             self._bits = {"model_bits": 0.0, "data_bits": bits}
-        sentence = f"With no motif, predicting each frame from the last few, {part} takes {bits:,.0f} bits."
+        sentence = f"With each frame predicted from the last few, {part} takes {bits:,.0f} bits."
         return self._step("background", sentence, _DENSITY + (_BACKGROUND - _DENSITY) * share)
 
     def move(self, move: Move, learner: Learner) -> Step[Picture]:
@@ -114,7 +113,7 @@ class Narrator:
         # A sample's savings are scaled up to the whole series.
         scale = max(self._frames / (track.frontend.rate * track.live.sum()), 1)
         savings, refused = learner.savings(mixture), learner.refused[:_REFUSALS]
-        keys = [mixture.key_of(index) for index in range(len(mixture))]
+        keys = mixture.keys
         densities = [self._densities.get(k) or mixture.density_of(i) for i, k in enumerate(keys)]
         self._densities = dict(zip(keys, densities, strict=True))
         gains = [saving.net for saving in savings]
@@ -138,7 +137,7 @@ class Narrator:
         sentence = _SENTENCES[move.kind, move.kept].format(
             count=len(mixture),
             length=int(np.median(np.diff(trial))) if len(trial) else 0,
-            times="once" if len(trial) == 1 else f"{len(trial):,} times",
+            times=counted(len(trial), "time"),
             saves=f"{'saves' if move.bits >= 0 else 'loses'} {scale * abs(move.bits):,.0f} bits",
             reason=move.reason,
         )

@@ -66,7 +66,7 @@ class Block:
         return spans[own], self.mixture.times_of(index)[own]
 
     def alignment(self, index: int) -> Doubles:
-        """(occurrences, states): when each state is passed, in the series' frames from the start."""
+        """(occurrences, states): when each state is passed, in frames of the series."""
         spans, times = self.aligned(index)
         rate = self.mixture.track.frontend.rate
         return np.maximum(times - spans[:, :1], 0) * rate + (rate - 1) / 2
@@ -96,7 +96,7 @@ class Block:
         if np.isnan(costs).all():
             return np.empty((0, 2), int), np.empty(0)
         excess = np.nan_to_num(BITS * (costs - np.nanmedian(costs)) / window)
-        starts, left = [], excess.copy()
+        starts, left = list[int](), excess.copy()
         while len(starts) < ANOMALIES and left.max() > 0:
             starts.append(int(left.argmax()))
             left[max(starts[-1] - window + 1, 0) : starts[-1] + window] = 0

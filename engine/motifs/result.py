@@ -1,7 +1,7 @@
 """What motif discovery ends with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -23,6 +23,8 @@ from engine.motifs.timeline import Source
 from engine.reading.memory import as_series
 from engine.result import Result
 
+_SCORED = 100_000
+"""Frames enough for an accuracy curve."""
 _SHAPE_SAMPLE = 500
 """Occurrences enough to fix a mean and a spread."""
 
@@ -164,9 +166,10 @@ class MotifResult(Result):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """One row an occurrence. Motifs are numbered from 0, as in `occurrences`."""
+        """One row an occurrence. Motifs are numbered from 1, as on the page."""
         table, data = pd.DataFrame(self.occurrences, columns=["motif", "start", "end"]), self.data
         starts, ends = self.occurrences[:, 1], self.occurrences[:, 2]
+        table["motif"] += 1
         table["length"] = ends - starts
         if data.recordings:
             recordings = np.searchsorted(data.offsets, starts, "right") - 1
@@ -195,7 +198,7 @@ class MotifResult(Result):
         return np.concatenate([np.empty((0, 3), int), *(block.occurrences for block in blocks)])
 
     def shape(self, motif: int, limit: int = 30) -> Shape:
-        """A motif's mean and spread, with up to `limit` of its occurrences, spread over the series."""
+        """A motif's mean and spread, with up to `limit` occurrences from all over the series."""
         rows = np.flatnonzero(self.occurrences[:, 0] == motif)
         chosen = _evenly(len(rows), max(limit, _SHAPE_SAMPLE))
         rows, alignment = rows[chosen], self.motifs[motif].alignment[chosen]
@@ -231,7 +234,10 @@ class MotifResult(Result):
         return Neighbourhood(int(track.timeline[row]), track.timeline[indices], distances, paths)
 
     def accuracy_curve(self) -> pd.DataFrame:
-        """The scores of the first 1, 2, ... motifs, before and after re-estimation."""
+        """The scores of the first 1, 2, ... motifs, before and after re-estimation.
+
+        A long series is scored on the 100,000 frames from its first true occurrence.
+        """
         truth = self.data.truth
         if truth is None or not len(truth):
             raise InputError("Accuracy needs true occurrences. Give a label,start,end file.")
@@ -239,10 +245,13 @@ class MotifResult(Result):
             "before re-estimation": [motif.seed for motif in self.motifs],
             "after re-estimation": [motif.model for motif in self.motifs],
         }
+        first = truth[:, 1].min() if len(self.data) > _SCORED else 0
+        truth, source = truth[truth[:, 2] <= first + _SCORED], self._source
+        source = replace(source, stretches=np.clip(source.stretches, first, first + _SCORED))
         rows = []
         for stage, models in stages.items():
             found: list[list[Integers]] = [[] for _ in models]
-            for block in decode(self._source, self.frontend, models):
+            for block in decode(source, self.frontend, models):
                 for count, parts in enumerate(found, 1):
                     parts.append(block.of_first(count).occurrences)
             for count, occurrences in enumerate(map(np.concatenate, found), 1):

@@ -1,11 +1,12 @@
 """How well found occurrences agree with true ones. Both are (motif, start, end) rows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.motifs.arrays import Integers
 
 
-def _hits(truth: Integers, found: Integers) -> Integers:
+def _hits(truth: NDArray, found: Integers) -> Integers:
     """For each true motif, paired one to one with a found motif, the occurrences that they share.
 
     Two occurrences are the same when they overlap by more than half of their union.
@@ -28,14 +29,14 @@ def _hits(truth: Integers, found: Integers) -> Integers:
     return table[linear_sum_assignment(table, maximize=True)]
 
 
-def f1_score(truth: Integers, found: Integers) -> float:
+def f1_score(truth: NDArray, found: Integers) -> float:
     """Twice the correct detections, over the true and the found occurrences together."""
     total = len(truth) + len(found)
     return float(2 * _hits(truth, found).sum() / total) if total else 1.0
 
 
-def paper_accuracy(truth: Integers, found: Integers) -> float:
-    """(correct - false detections) / true occurrences, as in speech recognition; it can be negative.
+def paper_accuracy(truth: NDArray, found: Integers) -> float:
+    """(correct - false detections) / true occurrences, as in speech recognition.
 
     A detection is false when its middle lies in no true occurrence, or in one already detected.
     One with the wrong motif is an error once, by not being correct.

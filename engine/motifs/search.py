@@ -1,7 +1,7 @@
 """Motif discovery: the settings, and the nine steps of Minnen et al.'s algorithm in order."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,10 @@ import param
 
 from engine.data import Series
 from engine.errors import InputError
-from engine.motifs.arrays import Integers
 from engine.motifs.candidates import Effort
 from engine.motifs.criteria import CRITERIA
 from engine.motifs.features import Track, sampled_track
 from engine.motifs.learning import MAX_MOTIFS, Learner, Move
-from engine.motifs.mixture import Mixture
 from engine.motifs.narration import Narrator
 from engine.motifs.pictures import Curve, Picture
 from engine.motifs.recognition import ANOMALIES, background_bits, decode
@@ -31,8 +29,7 @@ _STATES = 40
 """A longer window is searched at a lower rate, so that it spans no more frames than this."""
 _SHORT = 1500
 """A series no longer than this needs all its evidence, and is allowed half as many again."""
-_USUAL, _THOROUGH = Effort(pool=24, finalists=3), Effort(pool=32, finalists=10)
-"""Each candidate costs so little in a short series that many more are followed up."""
+_EFFORT = Effort(pool=24, finalists=3)
 _EXACT_FRAMES, _EXACT_CELLS = 32_768, 2**20
 """Past so many frames, or frames times channels, motifs are learnt from a sample."""
 _AHEAD = 2
@@ -62,7 +59,7 @@ class MotifDiscovery(Search[Series, MotifResult]):
         doc="A window is dense when its k-th nearest neighbour is close. A seed's first model is "
         "built from the window and those k.",
     )
-    criterion = param.Selector(
+    criterion: Any = param.Selector(
         default="mdl",
         objects=list(CRITERIA),
         label="Criterion",
@@ -118,7 +115,7 @@ class _Run:
         found = yield from self._neighbours(track, radius, key)
         k = found.usable(self.settings["neighbours"])
         seeds = found.seeds(k)
-        yield self.narrator.seeds(found, k, seeds)
+        yield self.narrator.seeds(found, seeds)
         yield from self._background(source)
         learner = yield from self._learn(track, seeds, (*key, k))
         wanted = self.settings["motifs"]
@@ -165,7 +162,7 @@ class _Run:
         track = sampled_track(source, window, rate, size, self.settings["seed"])
         if rate > 1:
             self.remarks.append(f"The window is long, so frames were averaged {rate} at a time.")
-        if (searched := rate * int(track.live.sum())) < source.frames and len(track) > size - 24:
+        if (searched := rate * int(track.live.sum())) < rate * source.room(rate):
             self.remarks.append(
                 f"Motifs were learnt from a sample of {searched:,} frames spread over the series, "
                 "and then sought in every frame."
@@ -201,9 +198,7 @@ class _Run:
     def _learn(self, track: Track, seeds: list[Seed], key: tuple[Any, ...]) -> Steps:
         """Steps 6 to 9: choose among the seeds, and re-estimate."""
         if (learnt := self.data.memo.get(key)) is None:
-            learnt = _Learnt(
-                [], Learner(track, seeds, _THOROUGH if len(track) < _SHORT else _USUAL)
-            )
+            learnt = _Learnt([], Learner(track, seeds, _EFFORT))
             for step in self._tell(learnt.learner, learnt.learner.learn(key[-1])):
                 learnt.steps.append(step)
                 yield step

@@ -13,6 +13,8 @@ from engine.parallel import spans
 
 _WINDOWS_A_NEIGHBOUR = 3
 """A series with fewer windows' room than this for each neighbour cannot hold so many repeats."""
+_IDENTICAL = 1e-3
+"""Added to every distance, so that exact copies have a finite density."""
 _MOST = 400
 """More seeds than the mixture ever tries."""
 _PAIRS, _A_CHANNEL = 8, 2
@@ -63,7 +65,7 @@ class Neighbourhoods:
     def density(self, k: int, stop: int | None = None) -> Floats:
         """One over the distance, a frame and channel, to the k-th neighbour; 0 if there is none."""
         cells = self.track.window * len(self.channels)
-        return 1 / (self.distances[:stop, k - 1] / cells + np.float32(1e-3))
+        return np.reciprocal(self.distances[:stop, k - 1] / cells + _IDENTICAL, dtype=np.float32)
 
     def _movement(self) -> Doubles:
         """Each window's variance about its own mean, a frame and channel."""

@@ -9,6 +9,7 @@ import param
 from engine.data import Series
 from engine.motifs.arrays import Doubles, Integers, frames_of, ranks, runs
 from engine.settings import Settings
+from engine.words import counted
 
 _POINTS = 256
 """The resolution at which a shape is drawn, before it is stretched to an occurrence."""
@@ -96,7 +97,7 @@ class PlantedMotifs(Settings):
             values[frames_of(truth[:, 1:])] = self._draw(rng, truth)
         values += self.noise * rng.normal(size=values.shape)
         return Series(
-            name=f"{self.count or 'No'} planted motif{'s' * (self.count != 1)}",
+            name=counted(self.count, "planted motif"),
             values=values,
             channels=tuple(f"channel {number + 1}" for number in range(self.channels)),
             offsets=np.array([0, self.frames]),
@@ -136,8 +137,8 @@ def surrogate(data: Series, rng: np.random.Generator) -> Series:
     values = data.values.astype(float)
     known = np.isfinite(values)
     for first, stop in pairwise(np.union1d(runs(known.any(1)), data.offsets)):
-        piece = np.ma.masked_invalid(values[first:stop])
-        piece = np.where(known[first:stop], piece.data, piece.mean(0).filled(0))
+        means = np.ma.masked_invalid(values[first:stop]).mean(0).filled(0)
+        piece = np.where(known[first:stop], values[first:stop], means)
         # The line from the first frame to the last is set aside: a jump there would become noise.
         line = np.linspace(piece[0], piece[-1], len(piece))
         spectrum = np.fft.rfft(piece - line, axis=0)

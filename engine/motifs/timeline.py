@@ -1,4 +1,4 @@
-"""Which frames are searched: gaps stepped round, long windows at a lower rate, long series sampled."""
+"""Which frames are searched: none in a gap, at a lower rate if need be, and perhaps a sample."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.motifs.arrays import Doubles, Integers, ranks, runs
+from engine.motifs.arrays import Doubles, Integers, frames_of, ranks, runs
 
 BREAK = -1
 """Stands between two stretches that no window or occurrence may join."""
 
 _SCATTERED = 1 / 200
-"""When more frames than this lack a value, stepping round them all would leave few whole windows."""
+"""With more short gaps a frame than this, stepping round them would leave few whole windows."""
 _BRIDGE = 2
 """The longest run of such missing values that is then filled in."""
 _SURVEY = 20_000
@@ -68,10 +68,9 @@ class Source:
         short = gaps[(gaps[:, 1] - gaps[:, 0] <= _BRIDGE)]
         bridged = 0
         if len(short) > max(_SCATTERED * len(values), 10):
-            lengths = short[:, 1] - short[:, 0]
-            present[np.repeat(short[:, 0], lengths) + ranks(lengths)] = True
+            present[frames_of(short)] = True
             table = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
-            values, bridged = table.ffill().bfill().fillna(0).to_numpy(), int(lengths.sum())
+            values, bridged = table.ffill().bfill().fillna(0).to_numpy(), int(np.diff(short).sum())
         cuts = np.union1d(runs(present), offsets)
         pieces = np.column_stack([cuts[:-1], cuts[1:]])
         return cls(values, ranges, pieces[present[pieces[:, 0]]], bridged)

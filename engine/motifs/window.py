@@ -88,7 +88,7 @@ def _pilot(source: Source, scale: int, seed: int) -> Pilot:
 
 def pilots(source: Source, seed: int) -> Iterator[list[Pilot]]:
     """Try scales from short to long, two at a time, yielding all the pilots so far."""
-    scales, done = [scale for scale in _SCALES if source.room(scale) >= 3], []
+    scales, done = [scale for scale in _SCALES if source.room(scale) >= 3], list[Pilot]()
     for first in range(0, len(scales), 2):
         done = done + each(lambda scale: _pilot(source, scale, seed), scales[first : first + 2])
         yield done
@@ -103,7 +103,9 @@ def best_window(done: list[Pilot], source: Source) -> int:
     window = float(min(_FALLBACK, source.frames / 6))
     if paying:
         weights = [pilot.saving**2 for pilot in paying]
-        window = np.exp(np.average([np.log(pilot.length) for pilot in paying], weights=weights))
+        # Motifs that outgrew their pilot's scale were being held back by it.
+        lengths = [p.length * max(p.length / p.scale, 1) ** 0.5 for p in paying]
+        window = np.exp(np.average(np.log(lengths), weights=weights))
         # A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
         best = max(paying, key=lambda pilot: pilot.saving)
         beat = min((p.interval for p in paying if p.interval and p.scale <= best.scale), default=0)
