@@ -89,7 +89,8 @@ class Field:
         self._known = value
         if any(getattr(self.widget, k) != v for k, v in {self._name: value, **others}.items()):
             self.widget.param.update(**others, **{self._name: value})
-            self.widget.param.trigger(self._name)  # A list resends a renamed choice only if told.
+            if "options" in others:  # A list sends its choice's new label only if told to.
+                self.widget.param.trigger(self._name)
 
     def _moved(self, event: param.parameterized.Event) -> None:
         if event.new != self._known:
