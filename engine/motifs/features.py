@@ -27,9 +27,12 @@ _SLOPE_REACH = 0.06
 """The share of a window, on each side of a frame, over which its slope is taken."""
 _BASELINE_REACH = 3
 """Windows on each side of a frame, whose mean is the baseline that drifts."""
-_DRIFT, _BULK = 0.2, 0.1
-"""A channel drifts when that baseline's variance passes this share of the bulk's: that implied by
-the quartiles, which spikes do not widen, but no less than this share of the whole."""
+_DRIFT, _SPIKY_DRIFT = 0.5, 0.06
+"""A channel drifts when that baseline holds this share of its variance. Much less will do where
+spikes hold most of the variance, as in an ECG: there the quartiles imply under half of it."""
+_FEW_WINDOWS, _SQUEEZE, _NO_SQUEEZE = 25, 10.0, 1e-3
+"""A series of so few windows cannot teach each state its own variance, so a few jumps would
+outweigh everything else. Its slopes are compressed beyond a tenth of their standard deviation."""
 _REST = 0.2
 """A regime is rest when its slopes have less than this share of the series' mean square slope."""
 
@@ -52,6 +55,11 @@ def _with_slopes(levels: Doubles, live: Flags, window: int) -> Doubles:
     reach = max(1, round(_SLOPE_REACH * window))
     slopes = _local_means(levels, live, 0, reach) - _local_means(levels, live, reach, 0)
     return np.hstack([levels, slopes])
+
+
+def _squeezed(features: Doubles, squeeze: Doubles) -> Doubles:
+    levels, slopes = np.hsplit(features, 2)
+    return np.hstack([levels, np.arcsinh(squeeze * slopes)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +112,8 @@ class Frontend:
     """In frames of a track."""
     drifting: Flags
     """For each searched channel, whether its baseline is subtracted."""
+    squeeze: Doubles
+    """For each searched channel, a slope s is seen as asinh(squeeze * s)."""
     centres: Doubles
     scales: Doubles
     """(features,): the levels of the searched channels, then their slopes."""
@@ -114,19 +124,24 @@ class Frontend:
         values, live = source.read(timeline, rate), timeline != BREAK
         baseline = _baseline(values, live, window)
         low, high = np.quantile(values[live], [0.25, 0.75], axis=0)
-        bulk = np.maximum(((high - low) / 1.35) ** 2, _BULK * values[live].var(0))
-        drifting = baseline[live].var(0) > _DRIFT * bulk
+        variances = values[live].var(0)
+        spiky = ((high - low) / 1.35) ** 2 < variances / 2
+        drifting = baseline[live].var(0) > np.where(spiky, _SPIKY_DRIFT, _DRIFT) * variances
         features = _with_slopes(values - drifting * baseline, live, window)
+        squeeze = _SQUEEZE if live.sum() < _FEW_WINDOWS * window else _NO_SQUEEZE
+        squeezes = squeeze / np.maximum(features[live, len(low) :].std(0), 1e-12)
+        features = _squeezed(features, squeezes)
         centres, scales = features[live].mean(0), np.maximum(features[live].std(0), 1e-12)
         regimes = Regimes.fit((features - centres) / scales, live, window)
-        return cls(source.ranges, rate, window, drifting, centres, scales, regimes)
+        return cls(source.ranges, rate, window, drifting, squeezes, centres, scales, regimes)
 
     def track(self, source: Source, timeline: Integers) -> "Track":
         values, live = source.read(timeline, self.rate), timeline != BREAK
         levels = values
         if self.drifting.any():
             levels = values - self.drifting * _baseline(values, live, self.window)
-        features = (_with_slopes(levels, live, self.window) - self.centres) / self.scales
+        features = _squeezed(_with_slopes(levels, live, self.window), self.squeeze)
+        features = (features - self.centres) / self.scales
         features[~live] = 0
         labels = self.regimes.labels(Regimes.moments(features, live, self.window))
         means, variances = self.regimes.means, self.regimes.variances

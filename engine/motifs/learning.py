@@ -30,6 +30,8 @@ _UNLIKENESS, _PRICES = (0.7, 1.2), (1.5, 0.3)
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
 two ways of saying one word pay for a model each, so look-alikes have to pay much more. The price
 is halved for two that do not overlap."""
+_SAME = 0.07
+"""Two shapes whose standardised means differ by less than this mean square are always one."""
 _SLIGHT = 0.25
 """A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
 _FAINT = 0.2
@@ -214,6 +216,8 @@ class Learner:
 
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
+        if contrast.difference < _SAME:
+            return np.inf
         cells = len(member.model) * len(member.model.channels)
         price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
         return BITS * cells * (price if contrast.overlapping else price / 2)
@@ -230,7 +234,7 @@ class Learner:
             trial, contrast = parted
             if min(trial.own_share(last - 1), trial.own_share(last)) < _DISTINCT:
                 continue
-            if len(trial := settle(trial, since=self.mixture)) > last:
+            if len(trial := settle(trial, 3, since=self.mixture)) > last:
                 kept = self._gain(trial) > self._price(member, contrast)
                 queue += trial.members[-2:] if kept else ()
                 yield self._judge("split", trial, kept)
@@ -243,7 +247,7 @@ class Learner:
             if (nearest := moves.closest(mixture, index)) is None:
                 continue
             other, contrast = nearest
-            if contrast.unlikeness > 1 or not contrast.overlapping:
+            if contrast.unlikeness > 1 or not (contrast.overlapping or contrast.difference < _SAME):
                 continue
             trial = moves.merge(mixture, other, index)
             absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))
@@ -298,10 +302,10 @@ class Learner:
             worths = [mixture.without(index).worth for index in range(len(mixture))]
             yield from self.drop([int(np.argmax(worths))])
         candidates, failures = Candidates(self._seeds, self._names, self._effort), 0
-        while len(self.mixture) < wanted and failures < 2 * _PATIENCE:
+        while len(self.mixture) < wanted and failures <= _PATIENCE:
             trial = candidates.propose(self.mixture, self._merit)
             if trial is None or trial.counts.min() < 2:
-                trial = self._forced_split()
+                trial = self._forced_split() if failures >= _PATIENCE else None
             if trial is None:
                 failures += 1
                 yield Move("seed", False)

@@ -118,12 +118,12 @@ class Mixture:
         return (self.gain - self.without(index).gain) / max(self.gain_of(index), 1e-9)
 
     def density_of(self, index: int) -> float:
-        """A member's occurrences, over their mean squared distance from it a frame and channel."""
+        """A member's occurrences, over the square of their variance about its states."""
         model, frames = self.members[index].model, np.rint(self.times_of(index)).astype(int)
         if not len(frames):
             return 0.0
         levels = self.track.levels[frames][..., model.channels]
-        return len(frames) / (float(np.square(levels - levels.mean(0)).mean()) + FLOOR)
+        return len(frames) / (float(np.square(levels - levels.mean(0)).mean()) + FLOOR) ** 2
 
     def frame_gains(self, but: int = -1) -> Doubles:
         """Each occurrence's gain spread over its frames, leaving out one member's."""

@@ -19,8 +19,6 @@ _PRIOR = 10
 """A state's variance is shrunk towards the motif's as if by this many occurrences."""
 _GROWTH = 0.4
 """The share of its length by which a model may grow at each end in one re-estimation."""
-_STATE = 0.3
-"""The nats that passing through a state costs an occurrence, on average."""
 _QUORUM = 0.6
 """A state is no part of a motif unless this share of its occurrences have room for it."""
 _TOLL, _MOST_TOLL = 0.55, 0.9
@@ -210,7 +208,7 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     typical = np.sort(activity[core])[length // 2]
     gains = np.minimum(gains, gains * np.minimum(activity / (_CALM * typical + 1e-9), 1))
     toll = max(np.sort(gains[core])[length // 2], 0)
-    gains -= (rivals[frames] * (frames >= 0)).sum(0) + _STATE * support
+    gains -= (rivals[frames] * (frames >= 0)).sum(0)
     gains[moments.counts[:, 0] < max(2, _QUORUM * support)] = -1e9
     shortest = min(length, max(4, int(min(SHORTEST + _FEW / support, _NEARLY) * scale)))
     return moments.model(_best_states(gains, toll, shortest, scale), channels)

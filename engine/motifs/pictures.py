@@ -16,7 +16,7 @@ class Curve:
     """The motifs in the mixture, then the candidates that were turned down."""
 
     densities: Doubles = field(default_factory=lambda: np.empty(0))
-    """Occurrences over their mean squared distance from the model, a frame and channel."""
+    """Occurrences over the square of their variance about the model's states."""
     gains: Doubles = field(default_factory=lambda: np.empty(0))
     """The bits that each saves."""
     stop: int = 0
