@@ -36,6 +36,7 @@ class LiveTrials:
         self._histogram = DistancePlot("trial")
         self._cloud: Cloud | None = None
         self._rows = self._found = 0
+        self._placed = False
         self._place = pn.pane.Bokeh(sizing_mode="stretch_both", margin=0)
         self._caption = text("", "caption")
         points = pn.Column(self._place, self._caption, sizing_mode="stretch_both", margin=(2, 6))
@@ -44,7 +45,7 @@ class LiveTrials:
         )
 
     def load(self, data: Table) -> None:
-        self._rows = len(data)
+        self._rows, self._placed = len(data), False
 
     def show(self, steps: Sequence[Step[Any]], palette: Palette, last: Step[Any] | None) -> None:
         self._found = last.result.count if last else 0
@@ -75,8 +76,9 @@ class LiveTrials:
 
     def _cloud_of(self, sample: Sample) -> Cloud:
         cloud = self._cloud
-        if cloud and cloud.sample is sample:
+        if cloud and self._placed and np.array_equal(cloud.sample.points, sample.points):
             return cloud
+        self._placed = True
         projection = usual_projection(sample)
         if cloud and cloud.suits(projection):
             cloud.project(sample, projection)

@@ -69,7 +69,6 @@ class Stage:
         self._banner = pn.Column(sizing_mode="stretch_width")
         fading = {
             "opacity": "var(--occam-freshness, 1)",
-            "transition": "opacity 0.15s",
             "min-height": "0",
         }
         self._body = pn.Column(sizing_mode="stretch_both", styles=fading)

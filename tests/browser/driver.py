@@ -20,6 +20,7 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE = 120_000  # Milliseconds; a first run compiles its kernels.
 OCCAM = sys.executable, "-m", "explorer", "--no-browser"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET += ["--disable-gpu"]  # Imitating a graphics card is slower than drawing without one.
 expect.set_options(timeout=PATIENCE / 4)
 
 
