@@ -68,7 +68,7 @@ def _dimensions(points: Floats) -> Iterator[Exhibit]:
         choices.append((f"{epsilon:g}", *least, named))
     yield Exhibit(
         "figure-3",
-        "Description length against dimension",
+        "Figure 3: description length against dimension",
         "Equation 6 for a 5-D cluster in 10-D. The paper finds the least at 5 when ε is set "
         "correctly, a falling curve for a smaller ε, and a rising one for a larger.",
         pd.DataFrame(curves, columns=["ε", "dimension", "bits"]),
@@ -94,7 +94,7 @@ def _line_or_ball(clusters: dict[str, Floats]) -> Exhibit:
             ]
     return Exhibit(
         "figure-4",
-        "A line and a ball, each described both ways",
+        "Figure 4: a line and a ball, each described both ways",
         "The paper finds that a ball is shorter at a large ε, and a line at a small one.",
         pd.DataFrame(rows, columns=["ε", "description", "bits"]),
         Chart("lines", x="ε", y="bits", by="description", log_x=True),
@@ -110,7 +110,7 @@ def _line_or_k_means(line: Floats, rng: np.random.Generator) -> Exhibit:
             rows.append((epsilon, f"k-means, k = {count}", bits))
     return Exhibit(
         "figure-5",
-        "One line against the balls that k-means cuts it into",
+        "Figure 5: one line against the balls that k-means cuts it into",
         "The paper finds that k matters little, and that the line wins only at a small ε.",
         pd.DataFrame(rows, columns=["ε", "description", "bits"]),
         Chart("lines", x="ε", y="bits", by="description", log_x=True),
@@ -190,7 +190,7 @@ def _comparison(executor: Executor, table: Table, errors: Sequence[float]) -> It
         shown = frame[frame["method"] != names[other]].drop(columns=other)
         yield Exhibit(
             f"figure-{number}",
-            f"Total length of each method's clusters, by their {own}",
+            f"Figure {number}: total length of each method's clusters, by their {own}",
             f"On {table.describe()}; k-means and ORCLUS are given {count} clusters, and a row in "
             f"no cluster is charged raw. On the paper's climate, {names[own]}, {verdict}.",
             shown.rename(columns={own: "bits"}).reset_index(drop=True),

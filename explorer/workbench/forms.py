@@ -13,12 +13,13 @@ from panel.viewable import Viewable
 
 from engine.errors import InputError
 from engine.settings import Settings
+from engine.words import shortened
 from explorer.spelling import parse, spell
 from explorer.workbench.components import Dial
 from explorer.workbench.contract import Scene
 
 STOPS = 100
-HINT_LENGTH = 120
+HINT_LENGTH = 40
 MARGIN = (6, 12)
 Change = Callable[..., None]
 
@@ -124,7 +125,9 @@ class Form:
                 hint = (
                     "" if value is not None or guess in (None, []) else f"Guessed: {spell(guess)}"
                 )
-                field.show("" if value is None else spell(value), helper_text=hint[:HINT_LENGTH])
+                field.show(
+                    "" if value is None else spell(value), helper_text=shortened(hint, HINT_LENGTH)
+                )
             elif isinstance(field.widget, pmui.Select):
                 field.show(
                     spell(value), options=self._options(name, guess if value is None else None)

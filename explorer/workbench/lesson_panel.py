@@ -25,7 +25,7 @@ class LessonPanel:
         self._text = pn.pane.Markdown(
             renderer_options={"html": False},
             disable_math=True,
-            css_classes=["lesson-text"],
+            stylesheets=["code { color: inherit; font-size: inherit; font-weight: 700; }"],
             styles={"font-size": "0.95rem", "line-height": "1.35"},
             sizing_mode="stretch_width",
             margin=(0, 12),

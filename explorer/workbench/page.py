@@ -41,6 +41,7 @@ COMPACT = {
     "& .MuiToolbar-root": {"minHeight": "3rem"},
     "& .MuiAppBar-root": {
         "backgroundColor": "#0b5c96",
+        "color": "white",
         "backgroundImage": "none",
         "boxShadow": "none",
     },
@@ -169,6 +170,7 @@ class Page:
                 close_on_click=True,
                 show_close_button=True,
                 width_option="md",
+                sx={"& .MuiIconButton-root": {"color": "text.secondary"}},
                 margin=0,
             )
         ]

@@ -1,11 +1,12 @@
 """Panel pieces that keep a user's text as text."""
 
+import math
 from html import escape
 from typing import Any
 
 import pandas as pd
 import panel as pn
-from bokeh.models.widgets.tables import NumberFormatter
+from bokeh.models.widgets.tables import NumberFormatter, ScientificFormatter
 
 from explorer.workbench.plots import Plot
 
@@ -46,10 +47,9 @@ def table(frame: pd.DataFrame, **options: Any) -> pn.widgets.Tabulator:
     """
     keys = [str(position) for position in range(frame.shape[1])]
     shown = frame.set_axis(keys, axis=1).reset_index(drop=True)
-    number = NumberFormatter(format="0,0.[0000]", text_align="right", nan_format="")
     defaults = {
         "titles": {key: escape(str(name)) for key, name in zip(keys, frame.columns, strict=True)},
-        "formatters": {key: number for key in keys if shown[key].dtype.kind == "f"},
+        "formatters": {key: _formatter(shown[key]) for key in keys if shown[key].dtype.kind == "f"},
         "disabled": True,
         "show_index": False,
         "pagination": "remote" if len(frame) > 50 else None,
@@ -58,3 +58,14 @@ def table(frame: pd.DataFrame, **options: Any) -> pn.widgets.Tabulator:
         "sizing_mode": "stretch_width",
     }
     return pn.widgets.Tabulator(shown, **{**defaults, **options})
+
+
+def _formatter(column: pd.Series) -> NumberFormatter:
+    """About four figures of the column's usual value, however large or small that is."""
+    sizes = column.head(1000).abs()
+    usual = sizes[(sizes > 0) & (sizes < math.inf)].median()
+    decimals = 1 if pd.isna(usual) else max(3 - math.floor(math.log10(usual)), 1)
+    pattern = f"0,0.[{'0' * decimals}]"
+    if decimals > 8:
+        return ScientificFormatter(precision=3, text_align="right", nan_format="")
+    return NumberFormatter(format=pattern, text_align="right", nan_format="")

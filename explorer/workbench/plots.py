@@ -48,7 +48,7 @@ def new_figure(title: str, x: str | None, y: str | None, **options: Any) -> figu
 def styled(made: figure) -> figure:
     """Put any figure, such as one that HoloViews rendered, in the house style."""
     made.update(sizing_mode="stretch_both", toolbar_location="right", toolbar_inner=True)
-    made.update(outline_line_color=None, min_border_right=14, styles={"font-size": "0.8rem"})
+    made.update(outline_line_color=None, min_border_right=14, output_backend="canvas")
     made.title.update(text_font=FONT, text_font_size="1.15em")
     made.toolbar.update(logo=None, autohide=True)
     if not made.select(SaveTool):

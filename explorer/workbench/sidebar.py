@@ -80,7 +80,7 @@ class Sidebar:
         upload = FileDrop(
             self._upload,
             bench.fail,
-            label="Drop or choose your own file",
+            label="Drop or choose a file",
             multiple=True,
             css_classes=["data-upload"],
             sizing_mode="stretch_width",
