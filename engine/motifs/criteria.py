@@ -13,10 +13,10 @@ _BEYOND = 4
 
 
 def inflection(densities: Doubles) -> int:
-    """How many motifs come before the steepest fall of the smoothed log densities."""
+    """How many motifs come before the steepest fall of the smoothed root densities."""
     if len(densities) < 2:
         return len(densities)
-    slopes = np.pad(np.diff(np.log(densities)), 1)
+    slopes = np.pad(np.diff(np.sqrt(densities)), 1)
     return int(np.convolve(slopes, [0.2, 0.6, 0.2], "valid").argmin()) + 1
 
 

@@ -30,8 +30,6 @@ _UNLIKENESS, _PRICES = (0.7, 1.2), (1.5, 0.3)
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
 two ways of saying one word pay for a model each, so look-alikes have to pay much more. The price
 is halved for two that do not overlap."""
-_SAME = 0.07
-"""Two shapes whose standardised means differ by less than this mean square are always one."""
 _SLIGHT = 0.25
 """A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
 _FAINT = 0.2
@@ -216,11 +214,8 @@ class Learner:
 
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
-        if contrast.difference < _SAME:
-            return np.inf
-        cells = len(member.model) * len(member.model.channels)
         price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
-        return BITS * cells * (price if contrast.overlapping else price / 2)
+        return BITS * member.model.cells * (price if contrast.overlapping else price / 2)
 
     def _split(self) -> Iterator[Move]:
         """Split each motif whose occurrences are of two kinds."""
@@ -247,7 +242,7 @@ class Learner:
             if (nearest := moves.closest(mixture, index)) is None:
                 continue
             other, contrast = nearest
-            if contrast.unlikeness > 1 or not (contrast.overlapping or contrast.difference < _SAME):
+            if contrast.unlikeness > 1 or not contrast.overlapping:
                 continue
             trial = moves.merge(mixture, other, index)
             absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))
@@ -280,7 +275,7 @@ class Learner:
             models = [member.model for member in mixture.members]
             nets = np.array([saving.net for saving in self.savings(mixture)])
             repeats = np.maximum(mixture.counts - 1, 1)
-            cells = repeats * [len(model) * len(model.channels) for model in models]
+            cells = repeats * [model.cells for model in models]
             margins = nets / cells - _FAINT * max(nets.sum() / cells.sum(), 0)
             margins[[model.still for model in models]] = -np.inf
             if margins[index := int(margins.argmin())] > 0:

@@ -19,6 +19,8 @@ _PRIOR = 10
 """A state's variance is shrunk towards the motif's as if by this many occurrences."""
 _GROWTH = 0.4
 """The share of its length by which a model may grow at each end in one re-estimation."""
+_STATE = 0.3
+"""The nats that passing through a state costs an occurrence, on average."""
 _QUORUM = 0.6
 """A state is no part of a motif unless this share of its occurrences have room for it."""
 _TOLL, _MOST_TOLL = 0.55, 0.9
@@ -52,6 +54,10 @@ class Model:
 
     def __len__(self) -> int:
         return len(self.means)
+
+    @property
+    def cells(self) -> int:
+        return len(self.means) * len(self.channels)
 
     @property
     def still(self) -> bool:
@@ -126,7 +132,9 @@ class _Moments:
         scatter = np.maximum(squares - totals * self.means, 0)
         pooled = scatter[core].sum(0) / max((counts[core] - 1).sum(), 1)
         shrunk = (scatter + _PRIOR * pooled) / (counts - 1 + _PRIOR)
-        self.variances = shrunk * (1 + 1 / counts) + FLOOR
+        # Where the signal is steep, sampling it a fraction of a frame later changes it this much.
+        jitter = np.gradient(self.means, axis=0) ** 2 / 12
+        self.variances = np.maximum(shrunk * (1 + 1 / counts), jitter) + FLOOR
         fit = (scatter / self.variances + counts * np.log(self.variances)) / 2
         gains = background - fit - _stating(counts, self.means, self.variances)
         self.activity = (squares / counts)[:, track.channels :]
@@ -208,7 +216,7 @@ def reestimate(track: Track, frames: Integers, rivals: Doubles, scale: int) -> M
     typical = np.sort(activity[core])[length // 2]
     gains = np.minimum(gains, gains * np.minimum(activity / (_CALM * typical + 1e-9), 1))
     toll = max(np.sort(gains[core])[length // 2], 0)
-    gains -= (rivals[frames] * (frames >= 0)).sum(0)
+    gains -= (rivals[frames] * (frames >= 0)).sum(0) + _STATE * support
     gains[moments.counts[:, 0] < max(2, _QUORUM * support)] = -1e9
     shortest = min(length, max(4, int(min(SHORTEST + _FEW / support, _NEARLY) * scale)))
     return moments.model(_best_states(gains, toll, shortest, scale), channels)

@@ -14,7 +14,7 @@ _PERIODIC, _MORE_OFTEN = 0.8, 1.4
 """Half a model replaces it when it keeps this share of the gain and occurs this much more often."""
 _SMALLEST_HALF = 3
 """The fewest occurrences that a split may set apart."""
-_OVERLAPPING = 1.3
+_OVERLAPPING = 1.2
 """Two sets overlap when their means differ by less than this many times their scatter."""
 _COMPARED = 30
 """Occurrences enough to tell whether two motifs look alike."""
