@@ -8,15 +8,17 @@ import numpy as np
 from engine.motifs.arrays import Doubles
 from engine.motifs.learning import MAX_MOTIFS, Learner, Move
 
+_NEGLIGIBLE = 0.03
+"""Differences among densities under this share of the median say nothing."""
 _BEYOND = 4
 """The paper's rule needs spurious motifs to compare with: this many, past those that save bits."""
 
 
 def inflection(densities: Doubles) -> int:
-    """How many motifs come before the steepest fall of the smoothed root densities."""
+    """How many motifs come before the steepest fall of the smoothed log densities."""
     if len(densities) < 2:
         return len(densities)
-    slopes = np.pad(np.diff(np.sqrt(densities)), 1)
+    slopes = np.pad(np.diff(np.log(densities + _NEGLIGIBLE * np.median(densities))), 1)
     return int(np.convolve(slopes, [0.2, 0.6, 0.2], "valid").argmin()) + 1
 
 
