@@ -58,6 +58,7 @@ class Visitor:
         token = re.findall(r'"token":\s*"([^"]+)"', page)[0]
         url = address.replace("http", "ws") + "/ws"
         self.socket = await websocket_connect(url, subprotocols=["bokeh", token])
+        await self._read("msgtype")  # The server's greeting.
         self._send("PULL-DOC-REQ", {})
         models = [
             each["attributes"] | {"id": each["id"]} for each in objects(await self._read("doc"))
