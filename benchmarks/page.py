@@ -39,13 +39,18 @@ MOVE = """slider => new Promise(done => {
     slider.value = slider.valueAsNumber + (slider.valueAsNumber < slider.max ? 1 : -1)
     slider.dispatchEvent(new Event("input"))
 })"""
-DRAWN = """() => {
-    const views = [...Bokeh.index.all_views()]
-    const frame = views.find(view => view.model.class_name == "Transport").model.data.frame
-    return frame.number > window.clickedAt && views.every(v => !v.model.x_range || v.has_finished())
+OPEN = """async tab => {
+    // Clicks a tab, and times the answer and the drawing that follows, until the browser rests.
+    const start = performance.now(), address = location.search
+    let busy = start
+    tab.click()
+    while (location.search == address || performance.now() - busy < 150) {
+        const before = performance.now(), answered = location.search != address
+        await new Promise(done => setTimeout(done, 10))
+        if (!answered || performance.now() - before > 30) busy = performance.now()
+    }
+    return (busy - start) / 1000
 }"""
-MARK = """() => window.clickedAt = [...Bokeh.index.all_views()]
-    .find(view => view.model.class_name == "Transport").model.data.frame.number"""
 
 
 def ready_seconds(browser: Any, address: str) -> float:
@@ -103,15 +108,6 @@ def sliders(browser: Any, address: str) -> None:
     print_table(["Example", "Slider", "First change", "Final answer"], rows())
 
 
-def open_seconds(app: App, title: str) -> float:
-    tab = app.page.get_by_role("tab", name=title, exact=True)
-    app.page.evaluate(MARK)
-    start = time.perf_counter()
-    tab.dispatch_event("click")
-    app.page.wait_for_function(DRAWN)
-    return time.perf_counter() - start
-
-
 def million(browser: Any, address: str) -> None:
     def rows() -> Iterator[list[str]]:
         for name in METHODS:
@@ -124,10 +120,13 @@ def million(browser: Any, address: str) -> None:
             # The tabs that start runs of their own come last, so that they slow no other.
             titles = ["Result", *list(views(name).sections)[1:], "Overview", "Data", "Compare"]
             titles += [title for title in list(TABS)[1:] if title not in titles]
-            times = {title: open_seconds(app, title) for title in titles}
+            times = {
+                title: app.page.get_by_role("tab", name=title, exact=True).evaluate(OPEN)
+                for title in titles
+            }
             slowest = max(times, key=times.__getitem__)
             app.context.close()
-            time.sleep(8)  # Until the server has noticed, and stopped that page's runs.
+            time.sleep(2)
             typical = f"{median(times.values()):.2f} s"
             yield [name, typical, f"{times[slowest]:.2f} s ({slowest})", f"{first:,.0f} ms"]
 

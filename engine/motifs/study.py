@@ -43,7 +43,7 @@ def study(executor: Executor, data: Series | None, quick: bool) -> Iterator[Exhi
     stops = [executor.submit(_stopping_point, data, window, name) for name in CRITERIA]
     yield Exhibit(
         "figure-4",
-        "Accuracy against the number of motifs",
+        "Figure 4: accuracy against the number of motifs",
         f"Accuracy is (correct − false detections) / true occurrences; the truth has {true_count} "
         "motifs. In the paper, re-estimation lifted it from 95.7% to 97.0% on dumbbell exercises, "
         "and from 89.7% to 91.7% on spoken digits.",
