@@ -49,7 +49,7 @@ def locomotif(frames: np.ndarray) -> np.ndarray:
 
 def measure(work: Callable[[np.ndarray], Any], count: int) -> tuple[float, str]:
     """Seconds, and the F1 of whatever finds occurrences."""
-    data = PlantedMotifs(frames=count, count=COUNT, channels=CHANNELS, length=WINDOW).generate()
+    data = PlantedMotifs(size=count, count=COUNT, channels=CHANNELS, length=WINDOW).generate()
     work(data.values[:WARM_UP])
     seconds, found = timed(work, data.values)
     return seconds, "" if found is None else f"{f1_score(np.asarray(data.truth), found):.2f}"

@@ -34,7 +34,7 @@ def study(executor: Executor, data: Series | None, quick: bool) -> Iterator[Exhi
     """Run on a labelled recording, or on six planted motifs in six channels, as the paper had."""
     if data is None:
         frames = 5000 if quick else 20_711
-        data = PlantedMotifs(frames=frames, count=6, channels=6, noise=1.0).generate()
+        data = PlantedMotifs(size=frames, count=6, channels=6, noise=1.0).generate()
     if data.truth is None or not len(data.truth):
         raise InputError("This study needs true occurrences. Give a label,start,end file.")
     true_count = len(np.unique(data.truth[:, 0]))

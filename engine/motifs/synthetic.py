@@ -31,10 +31,10 @@ def _smooth_noise(rng: np.random.Generator, count: int, channels: int, width: fl
 class PlantedMotifs(Settings):
     """Warped, rescaled copies of smooth shapes, between stretches of smooth noise."""
 
-    headline = ("frames", "count", "noise", "separation")
-    logarithmic = ("frames", "length")
+    headline = ("size", "count", "noise", "separation")
+    logarithmic = ("size", "length")
 
-    frames = param.Integer(
+    size = param.Integer(
         2000,
         bounds=(100, 5_000_000),
         softbounds=(300, 30_000),
@@ -91,7 +91,7 @@ class PlantedMotifs(Settings):
 
     def generate(self) -> Series:
         rng = np.random.default_rng(self.seed)
-        values = _BACKGROUND * _smooth_noise(rng, self.frames, self.channels, _WIGGLE * self.length)
+        values = _BACKGROUND * _smooth_noise(rng, self.size, self.channels, _WIGGLE * self.length)
         truth = self._place(rng) if self.count else np.empty((0, 3), int)
         if len(truth):
             values[frames_of(truth[:, 1:])] = self._draw(rng, truth)
@@ -100,16 +100,16 @@ class PlantedMotifs(Settings):
             name=counted(self.count, "planted motif"),
             values=values,
             channels=tuple(f"channel {number + 1}" for number in range(self.channels)),
-            offsets=np.array([0, self.frames]),
+            offsets=np.array([0, self.size]),
             truth=truth,
         )
 
     def _place(self, rng: np.random.Generator) -> Integers:
         """(motif, start, end) rows; the motifs occur about equally often, in random order."""
-        most = 2 * self.frames // self.length + 1
+        most = 2 * self.size // self.length + 1
         lengths = np.rint(self.length * rng.uniform(0.85, 1.2, most)).astype(int)
         ends = np.cumsum(lengths + rng.exponential(self.pause * self.length, most).astype(int))
-        spans = np.column_stack([ends - lengths, ends])[ends <= self.frames]
+        spans = np.column_stack([ends - lengths, ends])[ends <= self.size]
         return np.column_stack([rng.permutation(len(spans)) % self.count, spans])
 
     def _draw(self, rng: np.random.Generator, truth: Integers) -> Doubles:

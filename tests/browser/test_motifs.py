@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from engine.motifs import PlantedMotifs
 
 MARKUP = "<img src=x onerror=document.title='ran'>"
-PLANTED = PlantedMotifs(frames=1200, count=2, channels=2, noise=0.1).generate()
+PLANTED = PlantedMotifs(size=1200, count=2, channels=2, noise=0.1).generate()
 SPIKE = 1100
 LINK = {"method": "motifs", "window": 32}
 
@@ -30,7 +30,7 @@ def until(app, condition):
 
 
 def test_an_upload_is_searched_and_the_window_changes_the_answer(app, recording):
-    app.open(method="motifs", **{"data.frames": 300}).upload(recording)
+    app.open(method="motifs", **{"data.size": 300}).upload(recording)
     answer, density = app.answer, app.source("live-density")
     assert answer.startswith("2 motifs")
     assert len(app.source("live-series-occurrences")["start"]) == len(PLANTED.truth)
@@ -47,7 +47,7 @@ def test_an_upload_is_searched_and_the_window_changes_the_answer(app, recording)
 
 
 def test_each_section_shows_an_upload_and_keeps_its_names_as_text(app, recording, tmp_path):
-    app.open(**LINK, view="Result/Series", **{"data.frames": 300}).upload(recording)
+    app.open(**LINK, view="Result/Series", **{"data.size": 300}).upload(recording)
     app.pick("Channels", f"1: {MARKUP}")
 
     app.tab("Gallery")
@@ -77,7 +77,7 @@ def test_each_section_shows_an_upload_and_keeps_its_names_as_text(app, recording
 
 
 def test_a_selection_and_a_click_on_the_density_are_followed(app):
-    app.open(**LINK, view="Result/Series", **{"data.frames": 1200})
+    app.open(**LINK, view="Result/Series", **{"data.size": 1200})
     found = app.source("series-occurrences")
     row = found["group"].index(1)
     app.click_plot("series-plot", found["middle"][row], 0.5)
@@ -99,7 +99,7 @@ def test_a_selection_and_a_click_on_the_density_are_followed(app):
 
 
 def test_a_click_chooses_the_window_or_the_count(app):
-    app.open(**LINK, view="Result/Window and count", **{"data.frames": 800})
+    app.open(**LINK, view="Result/Window and count", **{"data.size": 800})
     runs = app.source("windows")
     assert len(runs["window"]) >= 7 and 16 <= runs["window"][np.argmax(runs["bits"])] <= 48
     with app.new_result():
@@ -111,7 +111,7 @@ def test_a_click_chooses_the_window_or_the_count(app):
 
 
 def test_zooming_fetches_the_frames_in_view(app):
-    app.open(**LINK, view="Result/Series", **{"data.frames": 6000})
+    app.open(**LINK, view="Result/Series", **{"data.size": 6000})
 
     def frames():
         return np.unique([x for xs in app.source("series")["xs"] for x in xs if x and x == x])

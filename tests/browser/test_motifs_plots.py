@@ -18,7 +18,7 @@ from explorer.workbench.palette import Palette
 
 
 def planted(**recipe):
-    return PlantedMotifs(**{"frames": 900, **recipe}).generate()
+    return PlantedMotifs(**{"size": 900, **recipe}).generate()
 
 
 def broken():
@@ -60,10 +60,10 @@ def assert_sendable(root):
     ("data", "settings"),
     [
         (planted(channels=1), {"window": 32}),
-        (planted(channels=30, count=10, frames=1500, length=16), {"window": 16}),
+        (planted(channels=30, count=10, size=1500, length=16), {"window": 16}),
         (planted(count=0), {"window": 32}),
         (planted(), {"window": 32, "motifs": 0}),
-        (planted(frames=100), {"window": 50}),
+        (planted(size=100), {"window": 50}),
         (planted(length=100), {"window": 101, "neighbours": 1, "motifs": 2}),
         (broken(), {}),
     ],
@@ -106,7 +106,7 @@ def test_an_envelope_holds_each_buckets_extremes(size):
 
 
 def test_a_million_frames_are_few_points_and_keep_a_spike():
-    data = planted(frames=1_000_000, channels=1)
+    data = planted(size=1_000_000, channels=1)
     data.values[654_321] = 50
     plot = SeriesPlot(Timeline(zoomable=True).load(data), "series")
     plot.choose([0])

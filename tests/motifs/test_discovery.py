@@ -21,12 +21,12 @@ def assert_found(values, truth, least=0.95, **settings):
 
 @pytest.mark.parametrize("count", [1, 3, 6])
 def test_the_count_is_found(count):
-    assert_found(*planted(frames=4000, count=count, seed=count), window=32)
+    assert_found(*planted(size=4000, count=count, seed=count), window=32)
 
 
 @pytest.mark.parametrize("length", [14, 32, 120])
 def test_the_window_is_found(length):
-    result = assert_found(*planted(frames=80 * length, length=length))
+    result = assert_found(*planted(size=80 * length, length=length))
     assert 0.6 * length < result.window < 1.5 * length
     assert result.chosen["window"] == result.window
 
@@ -41,14 +41,14 @@ def test_noise_and_random_walks_hold_no_motif(seed):
 
 
 def test_motifs_of_different_lengths_share_a_run():
-    short, long = planted(count=1, length=20, frames=800), planted(count=1, length=70, seed=1)
+    short, long = planted(count=1, length=20, size=800), planted(count=1, length=70, seed=1)
     truth = np.vstack([short[1], long[1] + [1, 800, 800]])
     assert_found(np.vstack([short[0], long[0]]), truth)
 
 
 def test_two_occurrences_in_a_short_series_are_enough():
-    values = planted(frames=300, count=0)[0]
-    shape = planted(frames=100, count=0, noise=0, seed=1)[0][:40] * 2
+    values = planted(size=300, count=0)[0]
+    shape = planted(size=100, count=0, noise=0, seed=1)[0][:40] * 2
     for start in 50, 190:
         values[start : start + 40] = shape + np.random.default_rng(start).normal(0, 0.1, (40, 3))
     assert_found(values, np.array([[0, 50, 90], [0, 190, 230]]))
@@ -109,7 +109,7 @@ def test_a_motif_in_3_of_30_channels_is_found_and_named():
 
 def test_a_long_series_is_sampled_and_then_decoded_whole(monkeypatch):
     monkeypatch.setattr(search, "_EXACT_FRAMES", 4000)
-    result = assert_found(*planted(frames=100_000), 0.99, window=32)
+    result = assert_found(*planted(size=100_000), 0.99, window=32)
     assert any("sample" in note for note in result.notes)
     assert (result.occurrences[1:, 1] >= result.occurrences[:-1, 2]).all()
 
@@ -124,7 +124,7 @@ def test_a_given_count_is_kept(count):
 
 def test_the_papers_rule_stops_at_the_steepest_fall():
     assert inflection(np.array([90.0, 80, 75, 20, 18, 15])) == 3
-    assert_found(*planted(frames=4000), window=32, criterion="inflection")
+    assert_found(*planted(size=4000), window=32, criterion="inflection")
 
 
 def test_an_odd_stretch_is_the_first_anomaly():

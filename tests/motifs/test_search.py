@@ -125,7 +125,7 @@ def test_unusable_series_are_refused_with_the_cause(values, cause):
 
 
 def test_predict_finds_the_motifs_in_a_new_recording():
-    data = PlantedMotifs(frames=5000).generate()
+    data = PlantedMotifs(size=5000).generate()
     table = pd.DataFrame(data.values, columns=list(data.channels))
     result = MotifDiscovery(window=32).fit(table[:3000])
     found = result.predict(table.iloc[3000:, ::-1]) + np.array([0, 3000, 3000])
