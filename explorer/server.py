@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import logging
 import os
 import sys
 from importlib import import_module
@@ -49,6 +50,7 @@ def serve(
         import_module(f"explorer.{name}.views")
     import_module("scipy.optimize")
     gc.freeze()  # Bokeh collects garbage whenever a tab closes, and need not walk the libraries.
+    logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # It warns as tabs close.
     sys.setswitchinterval(SWITCH_SECONDS)
     server = _listen(lambda: new_page(origin, course), address, port)
     bound = ip_address(gethostbyname(address))

@@ -173,12 +173,10 @@ class Fold:
     def __init__(self, title: str, build: Callable[[], Form]) -> None:
         self._build = build
         self._body = pn.Column(sizing_mode="stretch_width", visible=False)
-        self._heading = button(
-            title, self._toggle, variant="text", icon="chevron_right", margin=(0, 8)
-        )
+        self._heading = button(f"▸ {title}", self._toggle, variant="text", margin=(0, 8))
         self.widgets: list[Viewable] = [self._heading, self._body]
 
     def _toggle(self) -> None:
         widgets = self._body.objects or self._build().widgets
         self._body.param.update(objects=widgets, visible=not self._body.visible)
-        self._heading.icon = "expand_more" if self._body.visible else "chevron_right"
+        self._heading.label = ("▾" if self._body.visible else "▸") + self._heading.label[1:]
