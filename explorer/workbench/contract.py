@@ -39,7 +39,8 @@ class Scene(Protocol):
     """Outlives the view while the data stays: keep the user's choices (columns, zoom) here."""
 
     @property
-    def palette(self) -> Palette: ...
+    def palette(self) -> Palette:
+        """Its selection is `None` or one of the result's groups."""
 
     def select(self, group: int | None) -> None:
         """Highlight a group everywhere. The selected group again, or -1, clears the selection."""

@@ -68,10 +68,7 @@ def export_panel(bench: Bench) -> list[Viewable]:
         "Report": (f"{stem}-report.html", partial(_write_report, outcome)),
         "Saved result": (SAVED_NAME, partial(EXPORTS[SUFFIX], result)),
     }
-    downloads = [
-        pmui.FileDownload(label=label, filename=name, callback=partial(_made, write, trouble))
-        for label, (name, write) in files.items()
-    ]
+    downloads = [_download(label, *file, trouble) for label, file in files.items()]
     where = "Run these in the folder that holds " + (
         "your file." if origin.files else "the saved result."
     )
@@ -94,12 +91,17 @@ def _write_report(outcome: Outcome, file: BinaryIO) -> None:
     file.write(result_report(outcome.setup.origin, outcome.result, outcome.palette).encode())
 
 
-async def _made(write: Callable[[BinaryIO], None], trouble: pn.pane.HTML) -> io.BytesIO | None:
-    file = io.BytesIO()
-    try:
-        await asyncio.to_thread(write, file)
-    except Exception as error:
-        rewrite(trouble, str(explained(error)))
-        return None
-    file.seek(0)
-    return file
+def _download(
+    label: str, name: str, write: Callable[[BinaryIO], None], trouble: pn.pane.HTML
+) -> Viewable:
+    async def made() -> io.BytesIO:
+        button.data = None  # The browser saves only data that changes, so a second click would not.
+        try:
+            await asyncio.to_thread(write, file := io.BytesIO())
+        except Exception as error:
+            rewrite(trouble, str(explained(error)))
+            raise asyncio.CancelledError from None
+        return file
+
+    button = pmui.FileDownload(label=label, filename=name, callback=made)
+    return button

@@ -81,7 +81,7 @@ def test_every_view_draws_awkward_data(data, settings):
     assert_sendable(root)
     for section in VIEWS.sections.values():
         view = section(scene := Scene(result))
-        for motif in (max(result.n_motifs - 1, 0), result.n_motifs + 3, None):
+        for motif in (*range(result.n_motifs)[-1:], None):
             scene.palette = Palette(selected=motif)
             for redraw in scene.redraws:
                 redraw()
