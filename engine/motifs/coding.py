@@ -5,8 +5,9 @@ whose scale follows the recent errors. So it already knows that a signal is smoo
 falls quiet, and a random walk leaves a motif nothing to save.
 
 A motif's first occurrence is sent as background. In each later one, the mean of the earlier
-occurrences corrects the prediction. The model's shape is thus paid for by the occurrences that
-teach it, and what remains to state is where each occurrence lies and how it is warped.
+occurrences corrects the prediction, and the size of their errors says where to expect large ones.
+The model's shape is thus paid for by the occurrences that teach it, and what remains to state is
+where each occurrence lies and how it is warped.
 """
 
 from dataclasses import dataclass
@@ -28,25 +29,35 @@ _KNOT_SPACINGS = (4, 12)
 _FREEDOM = 6
 _FAST, _SLOW = 0.25, 0.03
 """The rates at which two running means of the squared error forget; the scale blends them."""
+_FORESIGHT = 0.75
+"""The share of the scale that comes from the earlier occurrences, once there are many."""
 _T_CONSTANT = 0.9604
 """Minus the log density at zero of a Student-t with that many degrees of freedom."""
 
 
 @kernel
-def _error_costs(errors: Doubles, costs: Doubles) -> None:
-    """Nats for each of (frames, channels) errors, under a Student-t scaled by the earlier ones."""
+def _error_costs(errors: Doubles, foreseen: Doubles, trust: Doubles, costs: Doubles) -> None:
+    """Nats for each of (frames, channels) errors, under a Student-t scaled by the earlier ones.
+
+    `foreseen` is in proportion to the squared errors that a motif expects. It gives a share
+    `trust` (frames,) of the scale, in the proportion that has held of late.
+    """
     count, channels = errors.shape
     for channel in range(channels):
-        fast = 0.0
+        fast = usual = 0.0
         for frame in range(count):
             fast += errors[frame, channel] ** 2 / count
+            usual += foreseen[frame, channel] / count
         slow = fast
         for frame in range(count):
-            square, scale = errors[frame, channel] ** 2, 0.36 * fast + 0.24 * slow + 1e-9
+            square, recent = errors[frame, channel] ** 2, 0.36 * fast + 0.24 * slow
+            expected = 0.6 * foreseen[frame, channel] * slow / (usual + 1e-9)
+            scale = recent + trust[frame] * (expected - recent) + 1e-9
             tail = 1 + square / (_FREEDOM * scale)
             costs[frame, channel] = _T_CONSTANT + np.log(scale * tail ** (_FREEDOM + 1)) / 2
             fast += _FAST * (square - fast)
             slow += _SLOW * (square - slow)
+            usual += _SLOW * (foreseen[frame, channel] - usual)
 
 
 @kernel
@@ -55,17 +66,18 @@ def _corrections(
 ) -> None:
     """What the earlier occurrences say of each frame of the later ones.
 
-    `signals` and `out` are (3, frames, channels). Of the background's error, `out` gets the earlier
-    occurrences' mean at the same state. Of its prediction and of the previous value, it gets how
-    far that mean lies from this frame's. All are shrunk by j / (j + 1) after j occurrences.
+    `signals` and `out` are (4, frames, channels). Of the background's squared error and its error,
+    `out` gets the earlier occurrences' mean at the same state. Of its prediction and of the
+    previous value, it gets how far that mean lies from this frame's. All but the first are shrunk
+    by j / (j + 1) after j occurrences.
     """
     states = times.shape[1]
     sums = np.empty((states, len(channels)))
-    for kind in range(3):
+    for kind in range(4):
         signal, terms, row = signals[kind], out[kind], 0
         for index in range(len(times)):
-            state, time, shrink = 0, times[index], 1 / (index + 1)
-            own = index * shrink if kind else 0.0
+            state, time, shrink = 0, times[index], 1 / max(index + (kind > 0), 1)
+            own = index * shrink if kind > 1 else 0.0
             for frame in range(spans[index, 0], spans[index, 1] if index else 0):
                 while state < states - 2 and time[state + 1] < frame:
                     state += 1
@@ -83,17 +95,18 @@ def _corrections(
                     sums[state, c] = (sums[state, c] if index else 0.0) + now + share * (then - now)
 
 
-def error_costs(errors: Doubles) -> Doubles:
-    costs = np.empty(errors.shape)
-    _error_costs(np.ascontiguousarray(errors), costs)
+def error_costs(errors: Doubles, *foresight: Doubles) -> Doubles:
+    """With no (foreseen, trust), the scale follows the recent errors alone."""
+    errors, costs = np.ascontiguousarray(errors), np.empty(errors.shape)
+    _error_costs(errors, *foresight or (np.ones(errors.shape), np.zeros(len(errors))), costs)
     return costs
 
 
-def _costs_after(errors: Doubles, terms: Doubles) -> Doubles:
+def _costs_after(errors: Doubles, terms: Doubles, *foresight: Doubles) -> Doubles:
     """Each channel's nats once the best mix of (terms, frames, channels) is subtracted."""
     rows = terms.reshape(len(terms), -1)
     weights = np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(len(rows)), rows @ errors.ravel())
-    return error_costs(errors - (weights @ rows).reshape(errors.shape)).sum(0)
+    return error_costs(errors - (weights @ rows).reshape(errors.shape), *foresight).sum(0)
 
 
 def _predict(values: Doubles) -> Doubles:
@@ -106,6 +119,13 @@ def _predict(values: Doubles) -> Doubles:
         normal = lags @ lags.T + 1e-9 * np.eye(order)
         predictions[channel] = np.linalg.solve(normal, lags @ values[:, channel]) @ lags
     return predictions.T
+
+
+def _blurred(squares: Doubles) -> Doubles:
+    """Squared errors, shared with the next frames and the other channels: one alone says little."""
+    squares = (squares + squares.mean(1, keepdims=True)) / 2
+    padded = np.vstack([squares[:1], squares, squares[-1:]])
+    return (padded[:-2] + 2 * squares + padded[2:]) / 4
 
 
 def _straighten(times: Doubles, spacing: int) -> tuple[Doubles, float]:
@@ -159,7 +179,8 @@ class Code:
         # Turned back, each column is again as near to one channel as it can be.
         values, predictions = values @ axes.T, _predict(values) @ axes.T
         self.errors = values - predictions
-        self.signals = np.array([self.errors, predictions, np.vstack([values[:1], values[:-1]])])
+        previous = np.vstack([values[:1], values[:-1]])
+        self.signals = np.array([_blurred(self.errors**2), self.errors, predictions, previous])
         self.costs = error_costs(self.errors)
         volume = np.log(np.sqrt(spreads) / PRECISION).sum()
         self.bits = BITS * float(self.costs[live].sum() + live.sum() * volume)
@@ -177,16 +198,17 @@ class Code:
         weight = np.log1p(errors.size / 12) / 2
         stated += 3 * weight
         # The motif earns nothing by what the background could do if fitted to these frames alone.
-        own = self.signals[1:, frames][..., channels]
+        own = self.signals[2:, frames][..., channels]
         refitted = _costs_after(errors, own - own.mean(1, keepdims=True)) + 2 * weight / len(
             channels
         )
         before = np.minimum(self.costs[frames].sum(0)[channels], refitted)
-        savings = []
+        earlier = np.repeat(np.arange(1, count), spans[1:, 1] - spans[1:, 0])
+        savings, trust = [], _FORESIGHT * earlier / (earlier + 1)
         for spacing in _KNOT_SPACINGS:
             straight, warps = _straighten(times, spacing)
-            terms = np.empty((3, *errors.shape))
+            terms = np.empty((4, *errors.shape))
             _corrections(self.signals, channels, straight, np.ascontiguousarray(spans), terms)
-            gain = np.maximum(before - _costs_after(errors, terms), 0).sum()
+            gain = np.maximum(before - _costs_after(errors, terms[1:], terms[0], trust), 0).sum()
             savings.append(Saving(BITS * float(stated + warps), BITS * float(gain)))
         return max(savings, key=lambda saving: saving.net)

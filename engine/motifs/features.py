@@ -20,7 +20,7 @@ _REGIME_FLOOR = FLOOR / 2
 """Lower, so that no motif can describe rest better than the background does."""
 REGIMES = 6
 """Enough for rest and a few postures; many more would begin to learn the motifs themselves."""
-_WINDOWS_A_REGIME = 10
+_WINDOWS_A_REGIME = 20
 _REGIME_HOLD = 0.25
 """The share of a window over which a regime is chosen."""
 _SLOPE_REACH = 0.06

@@ -23,13 +23,13 @@ from engine.parallel import each, spans
 MAX_MOTIFS = 50
 _PATIENCE = 3
 """Rounds in a row without a new motif, after which adding stops."""
-_DISTINCT = 0.35
+_DISTINCT = 0.3
 """The share of its gain that a motif must owe to itself alone. With less it is a variant: the
 others would explain its occurrences nearly as well."""
-_UNLIKENESS, _PRICES = (0.7, 1.2), (1.5, 0.3)
+_UNLIKENESS, _PRICES = (0.7, 1.2), (1.2, 0.25)
 """Nats a state and channel that telling two motifs apart must save. Given enough occurrences, any
 two ways of saying one word pay for a model each, so look-alikes have to pay much more. The price
-is halved for two that do not overlap."""
+is halved for two that do not overlap, and is lower for two that keep to different times."""
 _SLIGHT = 0.25
 """A cut at a pause may lose this share of a motif's saving; a longer motif must add as much."""
 _FAINT = 0.2
@@ -214,7 +214,7 @@ class Learner:
 
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
-        price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES))
+        price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES)) * contrast.mingling
         return BITS * member.model.cells * (price if contrast.overlapping else price / 2)
 
     def _split(self) -> Iterator[Move]:

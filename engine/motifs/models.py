@@ -15,7 +15,7 @@ _CEILING, _CEILING_BASE = 1.0, 4.0
 """The most that a frame can lose to the background: nats a feature, and nats besides."""
 _BEAM = 4
 """Paths are given up once they have lost as much as this many of the worst frames."""
-_PRIOR = 10
+_PRIOR = 30
 """A state's variance is shrunk towards the motif's as if by this many occurrences."""
 _GROWTH = 0.4
 """The share of its length by which a model may grow at each end in one re-estimation."""
@@ -23,7 +23,7 @@ _STATE = 0.3
 """The nats that passing through a state costs an occurrence, on average."""
 _QUORUM = 0.6
 """A state is no part of a motif unless this share of its occurrences have room for it."""
-_TOLL, _MOST_TOLL = 0.55, 0.9
+_TOLL, _MOST_TOLL = 0.45, 0.9
 """At one window's length, an end state must gain this share of the median state's gain. The share
 rises with the squared length, which keeps a motif from swallowing whatever tends to follow it."""
 SHORTEST, _LONGEST = 0.5, 3.0
@@ -140,7 +140,6 @@ class _Moments:
         self.activity = (squares / counts)[:, track.channels :]
         """(states, channels): the mean square slope."""
         self.gains = gains[:, : track.channels] + gains[:, track.channels :]
-        """(states, channels): the mean square slope."""
         """(states, channels): the nats saved over the background, net of stating the means."""
 
     def carriers(self, states: slice) -> Integers:

@@ -16,6 +16,8 @@ _SMALLEST_HALF = 3
 """The fewest occurrences that a split may set apart."""
 _OVERLAPPING = 1.2
 """Two sets overlap when their means differ by less than this many times their scatter."""
+_DOUBT = 10
+"""Alternations assumed beforehand, so that a few occurrences in a row prove nothing."""
 _COMPARED = 30
 """Occurrences enough to tell whether two motifs look alike."""
 _PAUSE, _HOME = 0.1, 0.3
@@ -49,6 +51,13 @@ def shorten(mixture: Mixture) -> Mixture:
     return mixture
 
 
+def _mingling(first: Integers, second: Integers) -> float:
+    """How often two sets of starts alternate, as a share of what chance would give."""
+    kinds = np.argsort(np.concatenate([first, second]), kind="stable") < len(first)
+    by_chance = 2 * len(first) * len(second) / len(kinds)
+    return min((np.count_nonzero(np.diff(kinds)) + _DOUBT) / (by_chance + _DOUBT), 1)
+
+
 @dataclass(frozen=True)
 class Contrast:
     """How two sets of aligned occurrences differ, in mean squares of their features."""
@@ -59,6 +68,8 @@ class Contrast:
     """Of their common mean, over time."""
     scatter: float
     """Of the occurrences about their own set's mean."""
+    mingling: float
+    """1 if the two kinds come in random order, and less if each keeps to its own part of time."""
 
     @classmethod
     def of(cls, track: Track, channels: Integers, *sets: Integers) -> "Contrast":
@@ -70,6 +81,7 @@ class Contrast:
             float(np.square(first - second).mean()) - chance,
             float((first + second).var(0).mean()) / 4,
             sum(scatters) / 2,
+            _mingling(*(frames[:, 0] for frames in sets)),
         )
 
     @property

@@ -1,7 +1,8 @@
 """Choosing the window, by a small pilot search at each of several scales.
 
 A pilot's motifs grow and shrink to fit, so their lengths say more than the scale that found them.
-The window is the mean of those lengths, weighted by what each scale saves a frame of the series.
+The window is the mean of those lengths at the best scale and the two beside it, weighted by what
+each saves.
 """
 
 from collections.abc import Iterator
@@ -30,8 +31,6 @@ _FADED = 0.3
 """Longer scales are not tried once two in a row save less than this share of the best."""
 _STEADY, _MOSTLY = 0.15, 0.7
 """A motif beats time when it recurs within this share of its median interval, this often."""
-_REPEATS = 12
-"""A cycle is the motif only if it is at most this many times the best short motif's scale."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,11 @@ class Pilot:
     """The steady interval at which its main motif recurs, if there is one."""
     cyclic: bool = False
     """Whether what lies between those occurrences recurs too."""
+
+    @property
+    def weight(self) -> float:
+        """Long scales get an allowance: at their lower rates they have fewer frames to save on."""
+        return self.saving**4 * self.scale
 
 
 def _rhythm(learner: Learner) -> tuple[float, bool]:
@@ -97,21 +101,27 @@ def pilots(source: Source, seed: int) -> Iterator[list[Pilot]]:
             return
 
 
+def _cycle(paying: list[Pilot], best: Pilot) -> float:
+    """The length of the cycle that the best pilot's motif is a part of, or 0.
+
+    A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
+    """
+    beat = min((p.interval for p in paying if p.interval and p.scale <= best.scale), default=0)
+    cyclic = any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying)
+    pays = any(2 * p.scale > beat and p.saving > _FADED * best.saving for p in paying)
+    return beat if cyclic and pays else 0
+
+
 def best_window(done: list[Pilot], source: Source) -> int:
     """The window that the pilots point to, which fits at least twice in the series."""
     paying = [pilot for pilot in done if pilot.saving > 0]
     window = float(min(_FALLBACK, source.frames / 6))
     if paying:
-        weights = [pilot.saving**2 for pilot in paying]
-        # Motifs that outgrew their pilot's scale were being held back by it.
-        lengths = [p.length * max(p.length / p.scale, 1) ** 0.5 for p in paying]
-        window = np.exp(np.average(np.log(lengths), weights=weights))
-        # A heartbeat's spike is the best short motif, but the whole beat is the thing that recurs.
-        best = max(paying, key=lambda pilot: pilot.saving)
-        beat = min((p.interval for p in paying if p.interval and p.scale <= best.scale), default=0)
-        cyclic = any(p.cyclic and abs(p.interval - beat) < _STEADY * beat for p in paying)
-        if cyclic and beat < _REPEATS * best.scale:
-            window = beat
+        best = max(paying, key=lambda pilot: pilot.weight)
+        near = [pilot for pilot in paying if best.scale <= 2 * pilot.scale <= 4 * best.scale]
+        weights = [pilot.weight for pilot in near]
+        typical = np.exp(np.average(np.log([pilot.length for pilot in near]), weights=weights))
+        window = _cycle(paying, best) or typical
     while window > MIN_WINDOW and source.room(round(window)) < 2:
         window *= 0.8
     return max(round(window), MIN_WINDOW)
