@@ -11,6 +11,7 @@ where each occurrence lies and how it is warped.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -102,11 +103,28 @@ def error_costs(errors: Doubles, *foresight: Doubles) -> Doubles:
     return costs
 
 
-def _costs_after(errors: Doubles, terms: Doubles, *foresight: Doubles) -> Doubles:
-    """Each channel's nats once the best mix of (terms, frames, channels) is subtracted."""
-    rows = terms.reshape(len(terms), -1)
-    weights = np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(len(rows)), rows @ errors.ravel())
-    return error_costs(errors - (weights @ rows).reshape(errors.shape), *foresight).sum(0)
+@kernel
+def _project_out(rows: Doubles) -> None:
+    """Subtract from the last row its least-squares fit by the others, as Gram and Schmidt do."""
+    for index in range(len(rows) - 1):
+        for later in range(index + 1, len(rows)):
+            length, product = 1e-3, 0.0
+            for cell in range(rows.shape[1]):
+                length += rows[index, cell] ** 2
+                product += rows[index, cell] * rows[later, cell]
+            for cell in range(rows.shape[1]):
+                rows[later, cell] -= product / length * rows[index, cell]
+
+
+def _costs_after(rows: Doubles, *foresight: Doubles) -> Doubles:
+    """Each channel's nats for the last of (rows, frames, channels), less a mix of the others."""
+    _project_out(rows.reshape(len(rows), -1))
+    return _totals(error_costs(rows[-1], *foresight))
+
+
+def _totals(table: Doubles) -> Doubles:
+    """`table.sum(-2)`, which is several times slower on few columns."""
+    return np.ones(table.shape[-2]) @ table
 
 
 def _predict(values: Doubles) -> Doubles:
@@ -128,15 +146,21 @@ def _blurred(squares: Doubles) -> Doubles:
     return (padded[:-2] + 2 * squares + padded[2:]) / 4
 
 
+@cache
+def _knots(states: int, spacing: int) -> tuple[Integers, Doubles]:
+    """The states at which a warp is stated, and the (knots, states) weights that join them up."""
+    knots = np.rint(np.linspace(0, states - 1, max(2, states // spacing + 1))).astype(int)
+    between = np.interp(np.arange(states), knots, np.arange(len(knots)))
+    return knots, np.maximum(1 - np.abs(between - np.arange(len(knots))[:, None]), 0)
+
+
 def _straighten(times: Doubles, spacing: int) -> tuple[Doubles, float]:
     """The warps drawn straight between knots, and the nats that state the knots."""
-    states = times.shape[1]
-    knots = np.rint(np.linspace(0, states - 1, max(2, states // spacing + 1)))
-    at_knots = np.rint(times[:, knots.astype(int)])
-    between = np.interp(np.arange(states), knots, np.arange(len(knots)))
-    weights = np.maximum(1 - np.abs(between - np.arange(len(knots))[:, None]), 0)
-    counts = np.unique(np.diff(at_knots) - np.diff(knots), return_counts=True)[1]
-    return at_knots @ weights, float(-counts @ np.log(counts / counts.sum()))
+    knots, weights = _knots(times.shape[1], spacing)
+    at_knots = np.rint(times[:, knots])
+    slips = np.diff(at_knots - knots).astype(int).ravel()
+    counts = np.bincount(slips - slips.min())
+    return at_knots @ weights, float(-counts @ np.log(np.maximum(counts, 1) / len(slips)))
 
 
 def _placing(spans: Integers, frames: int) -> float:
@@ -192,23 +216,23 @@ class Code:
         stated = _placing(spans, len(self.errors)) + width * np.log(2)
         if count < 2:
             return Saving(BITS * stated, 0.0)
-        frames = frames_of(spans[1:])
-        errors = self.errors[frames][:, channels]
+        cells = frames_of(spans[1:])[:, None] * width + channels
+        errors = self.errors.take(cells)
         # A weight lies in a range of about 1, and is stated to within what the errors can tell.
         weight = np.log1p(errors.size / 12) / 2
         stated += 3 * weight
         # The motif earns nothing by what the background could do if fitted to these frames alone.
-        own = self.signals[2:, frames][..., channels]
-        refitted = _costs_after(errors, own - own.mean(1, keepdims=True)) + 2 * weight / len(
-            channels
-        )
-        before = np.minimum(self.costs[frames].sum(0)[channels], refitted)
+        rows = np.empty((5, *errors.shape))
+        own = self.signals[2:].reshape(2, -1).take(cells, axis=1)
+        rows[2:4], rows[4] = own - _totals(own)[:, None] / len(cells), errors
+        refitted = _costs_after(rows[2:]) + 2 * weight / len(channels)
+        before = np.minimum(_totals(self.costs.take(cells)), refitted)
         earlier = np.repeat(np.arange(1, count), spans[1:, 1] - spans[1:, 0])
         savings, trust = [], _FORESIGHT * earlier / (earlier + 1)
         for spacing in _KNOT_SPACINGS:
             straight, warps = _straighten(times, spacing)
-            terms = np.empty((4, *errors.shape))
-            _corrections(self.signals, channels, straight, np.ascontiguousarray(spans), terms)
-            gain = np.maximum(before - _costs_after(errors, terms[1:], terms[0], trust), 0).sum()
+            _corrections(self.signals, channels, straight, np.ascontiguousarray(spans), rows[:4])
+            rows[4] = errors
+            gain = np.maximum(before - _costs_after(rows[1:], rows[0], trust), 0).sum()
             savings.append(Saving(BITS * float(stated + warps), BITS * float(gain)))
         return max(savings, key=lambda saving: saving.net)

@@ -133,12 +133,12 @@ def schedule(spans: Integers, gains: Doubles, frames: int, chosen: Integers) -> 
 
     B(t) is the larger of B(t-1) and B(start) + gain, over the spans that end at t.
     """
-    ending, sibling = np.empty(frames + 1, np.int64), np.empty(len(spans), np.int64)
+    ending, sibling = np.empty(frames + 1, np.int32), np.empty(len(spans), np.int32)
     for frame in range(frames + 1):
         ending[frame] = -1
     for index in range(len(spans)):
         sibling[index], ending[spans[index, 1]] = ending[spans[index, 1]], index
-    best, last = np.empty(frames + 1), np.empty(frames + 1, np.int64)
+    best, last = np.empty(frames + 1), np.empty(frames + 1, np.int32)
     total, winner = 0.0, -1
     for frame in range(frames + 1):
         index = ending[frame]

@@ -13,6 +13,7 @@ import numpy as np
 from engine.motifs.arrays import Doubles, Flags, Floats, Integers, paint, runs, window_sums
 from engine.motifs.decoding import TILE
 from engine.motifs.timeline import BREAK, Ranges, Source, sample
+from engine.parallel import kernel
 
 FLOOR = 0.04
 """Added to every variance of a standardised feature: differences smaller than this do not count."""
@@ -37,14 +38,29 @@ _REST = 0.2
 """A regime is rest when its slopes have less than this share of the series' mean square slope."""
 
 
+@kernel
+def _slide(values: Doubles, stretches: Integers, before: int, after: int, means: Doubles) -> None:
+    """The running mean of (frames, columns) within each (start, end) stretch."""
+    totals = np.empty(values.shape[1])
+    for index in range(len(stretches)):
+        start, end = stretches[index, 0], stretches[index, 1]
+        for column in range(len(totals)):
+            totals[column] = 0
+        for frame in range(start - after, end):
+            coming, going = frame + after, frame - before - 1
+            share = 1 / (min(coming, end - 1) - max(going, start - 1))
+            for column in range(len(totals)):
+                totals[column] += values[coming, column] if coming < end else 0.0
+                totals[column] -= values[going, column] if going >= start else 0.0
+                if frame >= start:
+                    means[frame, column] = totals[column] * share
+
+
 def _local_means(values: Doubles, live: Flags, before: int, after: int) -> Doubles:
     """The mean from `before` frames earlier to `after` frames later, never across a break."""
-    stretches, frames = runs(live), np.arange(len(live))
-    first = np.maximum(frames - before, paint(stretches, stretches[:, 0], len(live)))
-    stop = np.minimum(frames + after + 1, paint(stretches, stretches[:, 1], len(live)))
-    totals = np.zeros((len(values) + 1, values.shape[1]))
-    np.cumsum(values, axis=0, out=totals[1:])
-    return (totals[stop] - totals[first]) * (live / np.maximum(stop - first, 1))[:, None]
+    means = np.zeros(values.shape)
+    _slide(np.ascontiguousarray(values), runs(live), before, after, means)
+    return means
 
 
 def _baseline(values: Doubles, live: Flags, window: int) -> Doubles:

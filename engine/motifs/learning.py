@@ -214,6 +214,8 @@ class Learner:
 
     @staticmethod
     def _price(member: Member, contrast: moves.Contrast) -> float:
+        if contrast.aliased:
+            return np.inf
         price = float(np.interp(contrast.unlikeness, _UNLIKENESS, _PRICES)) * contrast.mingling
         return BITS * member.model.cells * (price if contrast.overlapping else price / 2)
 
@@ -229,8 +231,11 @@ class Learner:
             trial, contrast = parted
             if min(trial.own_share(last - 1), trial.own_share(last)) < _DISTINCT:
                 continue
-            if len(trial := settle(trial, 3, since=self.mixture)) > last:
-                kept = self._gain(trial) > self._price(member, contrast)
+            price = self._price(member, contrast)
+            if self._gain(trial) > price / 3:  # Re-estimation seldom makes up more.
+                trial = settle(trial, 2, since=self.mixture)
+            if len(trial) > last:
+                kept = self._gain(trial) > price
                 queue += trial.members[-2:] if kept else ()
                 yield self._judge("split", trial, kept)
 
@@ -242,7 +247,7 @@ class Learner:
             if (nearest := moves.closest(mixture, index)) is None:
                 continue
             other, contrast = nearest
-            if contrast.unlikeness > 1 or not contrast.overlapping:
+            if contrast.unlikeness > 1 or not (contrast.overlapping or contrast.aliased):
                 continue
             trial = moves.merge(mixture, other, index)
             absorbed = len(trial.spans_of(len(trial) - 1)) - len(mixture.spans_of(other))

@@ -10,8 +10,7 @@ import numpy as np
 from engine.motifs.arrays import Doubles, Integers, paint
 from engine.motifs.decoding import schedule
 from engine.motifs.features import FLOOR, Track
-from engine.motifs.models import Matches, Model, even_frames, reestimate
-from engine.parallel import each
+from engine.motifs.models import Matches, Model, even_frames, match_all, reestimate
 
 _GOOD, _TYPICAL = 0.95, 0.5
 """Only an occurrence with half the gain of a very good one teaches the model, or it would blur
@@ -127,8 +126,8 @@ class Mixture:
 
     def frame_gains(self, but: int = -1) -> Doubles:
         """Each occurrence's gain spread over its frames, leaving out one member's."""
-        spans, gains = self.spans[self.labels != but], self.gains[self.labels != but]
-        return paint(spans, gains / (spans[:, 1] - spans[:, 0]), len(self.track))
+        rates = self.gains * (self.labels != but) / (self.spans[:, 1] - self.spans[:, 0])
+        return paint(self.spans, rates, len(self.track))
 
     def typical_frames(self, index: int) -> Integers | None:
         """A member's good occurrences, aligned as (occurrences, states), if it has two."""
@@ -139,14 +138,12 @@ class Mixture:
         bar = min(_TYPICAL * ordered[min(int(_GOOD * len(gains)), len(gains) - 2)], ordered[-2])
         return even_frames(self.times_of(index)[gains >= bar])
 
-    def refitted(self, index: int) -> Member | None:
-        """A member re-estimated from its occurrences."""
+    def refitted(self, index: int) -> Model | None:
+        """A member's model, re-estimated from its occurrences."""
         if (frames := self.typical_frames(index)) is None:
             return None
-        model = reestimate(
-            self.track, frames, self.frame_gains(but=index), self.members[index].scale
-        )
-        return self.members[index].becoming(model, self.track)
+        rivals = self.frame_gains(but=index)
+        return reestimate(self.track, frames, rivals, self.members[index].scale)
 
 
 def settle(mixture: Mixture, rounds: int = 1, since: Mixture | None = None) -> Mixture:
@@ -158,9 +155,14 @@ def settle(mixture: Mixture, rounds: int = 1, since: Mixture | None = None) -> M
     names = {mixture.members[index].name for index in changing}
     for _ in range(rounds):
         indices = [index for index, member in enumerate(mixture.members) if member.name in names]
-        refitted = dict(zip(indices, each(mixture.refitted, indices), strict=True))
-        members = (refitted.get(index, member) for index, member in enumerate(mixture.members))
-        mixture = Mixture(mixture.track, [member for member in members if member])
+        models = {index: model for index in indices if (model := mixture.refitted(index))}
+        matches = dict(zip(models, match_all([*models.values()], mixture.track), strict=True))
+        members = [
+            replace(member, matches=matches[index]) if index in matches else member
+            for index, member in enumerate(mixture.members)
+            if index in matches or index not in indices
+        ]
+        mixture = Mixture(mixture.track, members)
     return mixture
 
 
@@ -170,7 +172,7 @@ def polish(others: Mixture, member: Member) -> Mixture:
     for turn in range(_POLISHES):
         if (refitted := latest.refitted(len(others))) is None:
             break
-        latest = others.plus(refitted)
+        latest = others.plus(member.becoming(refitted, others.track))
         if latest.counts[-1] < 2:
             break
         rise = latest.worth - best.worth

@@ -1,13 +1,14 @@
 """One motif's hidden Markov model: built from a seed, matched to a track, and re-estimated."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from engine.motifs.arrays import Doubles, Integers
 from engine.motifs.decoding import Chain, Profile, tally, trace, viterbi
 from engine.motifs.features import FLOOR, Track
+from engine.parallel import each
 
 _MOVES = (0.2, 2.0, 2.0)
 """Nats for a state to last one frame, two or none: about 80%, 10% and 10%."""
@@ -101,8 +102,12 @@ class Matches:
         viterbi(chain, *track.tiles, self._profile)
         lasts = np.flatnonzero(costs < -model.entry)
         self.model, self._beam = model, chain.beam
-        self.gains = -model.entry - costs[lasts].astype(float)
-        self.spans = np.column_stack([lasts + 1 - lengths[lasts].astype(int), lasts + 1])
+        starts, gains = lasts + 1 - lengths[lasts].astype(int), -model.entry - costs[lasts]
+        # A span that holds the one before it, and gains no more, can never be chosen.
+        useful = np.ones(len(lasts), bool)
+        useful[1:] = (starts[1:] > starts[:-1]) | (gains[1:] > gains[:-1])
+        self.gains = gains[useful].astype(float)
+        self.spans = np.column_stack([starts[useful], lasts[useful] + 1])
 
     def times(self, ends: Integers) -> Doubles:
         """(occurrences, states): when the cheapest path to each end passes each state."""
@@ -116,6 +121,11 @@ class Matches:
         lasts = np.clip(ends[:, None] - 1 + np.arange(-reach, reach + 1), 0, len(costs) - 1)
         best = lasts[np.arange(len(ends)), costs[lasts].argmin(1)]
         return best[costs[best] < self._beam] + 1
+
+
+def match_all(models: list[Model], track: Track) -> list[Matches]:
+    """Only matching is worth the threads: estimation is many small steps that hold the GIL."""
+    return each(partial(Matches, track=track), models)
 
 
 class _Moments:
@@ -135,12 +145,16 @@ class _Moments:
         # Where the signal is steep, sampling it a fraction of a frame later changes it this much.
         jitter = np.gradient(self.means, axis=0) ** 2 / 12
         self.variances = np.maximum(shrunk * (1 + 1 / counts), jitter) + FLOOR
-        fit = (scatter / self.variances + counts * np.log(self.variances)) / 2
-        gains = background - fit - _stating(counts, self.means, self.variances)
+        self._scatter, self._background = scatter, background
         self.activity = (squares / counts)[:, track.channels :]
         """(states, channels): the mean square slope."""
-        self.gains = gains[:, : track.channels] + gains[:, track.channels :]
+
+    @cached_property
+    def gains(self) -> Doubles:
         """(states, channels): the nats saved over the background, net of stating the means."""
+        fit = (self._scatter / self.variances + self.counts * np.log(self.variances)) / 2
+        gains = self._background - fit - _stating(self.counts, self.means, self.variances)
+        return gains[:, : self.track.channels] + gains[:, self.track.channels :]
 
     def carriers(self, states: slice) -> Integers:
         """The channels that pay for their means, or else the one that comes nearest."""

@@ -25,8 +25,8 @@ _PAUSE, _HOME = 0.1, 0.3
 where it began or ends, to within this share of its mean distance from there."""
 _PIECE, _BALANCE = 0.35, 0.2
 """Each side of a cut lasts this share of a window, and moves this share as much as the other."""
-_TOGETHER = 0.8
-"""The share of two motifs' occurrences that must adjoin before they are joined."""
+_TOGETHER = (0.8, 0.7)
+"""The shares of the rarer and of the commoner motif's occurrences that must adjoin for a join."""
 _LONGEST_JOIN = 4
 """In windows."""
 _SEAM = 0.5
@@ -42,7 +42,10 @@ def shorten(mixture: Mixture) -> Mixture:
         if half < max(4, SHORTEST * track.window):
             break
         model = estimate(track, frames[:, :half], member.model.channels)
-        halved = polish(others, member.becoming(model, track))
+        member = member.becoming(model, track)
+        if others.plus(member).counts[-1] <= mixture.counts[-1]:
+            break
+        halved = polish(others, member)
         if len(halved.spans_of(last)) < _MORE_OFTEN * len(mixture.spans_of(last)):
             break
         if halved.worth - others.worth < _PERIODIC * (mixture.worth - others.worth):
@@ -70,6 +73,8 @@ class Contrast:
     """Of the occurrences about their own set's mean."""
     mingling: float
     """1 if the two kinds come in random order, and less if each keeps to its own part of time."""
+    slip: float
+    """The share of the difference that a shift of under one frame could make."""
 
     @classmethod
     def of(cls, track: Track, channels: Integers, *sets: Integers) -> "Contrast":
@@ -77,17 +82,26 @@ class Contrast:
         first, second = (shape.mean(0) for shape in shapes)
         scatters = [float(shape.var(0).mean()) for shape in shapes]
         chance = sum(each / max(len(s) - 1, 1) for each, s in zip(scatters, sets, strict=True))
+        steps = np.abs(np.diff(np.pad((first + second) / 2, [(1, 1), (0, 0)], "edge"), axis=0))
+        apart = np.abs(first - second)
+        beyond = np.maximum(apart - np.maximum(steps[1:], steps[:-1]), 0)
         return cls(
-            float(np.square(first - second).mean()) - chance,
+            float(np.square(apart).mean()) - chance,
             float((first + second).var(0).mean()) / 4,
             sum(scatters) / 2,
             _mingling(*(frames[:, 0] for frames in sets)),
+            1 - float(np.square(beyond).sum() / (np.square(apart).sum() + 1e-9)),
         )
 
     @property
     def overlapping(self) -> bool:
         """Whether an occurrence of one might pass for the other."""
         return self.difference < _OVERLAPPING * self.scatter
+
+    @property
+    def aliased(self) -> bool:
+        """Whether the two are one sharp shape, which the frames catch at different moments."""
+        return not self.overlapping and self.slip > 0.999
 
     @property
     def unlikeness(self) -> float:
@@ -193,7 +207,7 @@ def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
     for pair in np.unique(pairs).tolist():
         both, rows = divmod(pair, len(mixture)), adjoining[pairs == pair]
         first, second = (mixture.members[index] for index in both)
-        if len(rows) < max(2, _TOGETHER * counts[list(both)].max()):
+        if len(rows) < max(2, *(np.sort(counts[list(both)]) * _TOGETHER)):
             continue
         head, tail = first.matches.times(spans[rows, 1]), second.matches.times(spans[rows + 1, 1])
         frames = even_frames(np.hstack([head, tail]))

@@ -32,8 +32,8 @@ _SHORT = 1500
 _EFFORT = Effort(pool=24, finalists=3)
 _EXACT_FRAMES, _EXACT_CELLS = 32_768, 2**20
 """Past so many frames, or frames times channels, motifs are learnt from a sample."""
-_AHEAD = 2
-"""Neighbours found beyond k, so that raising k a little needs no new search."""
+_AHEAD = 1
+"""Neighbours found beyond k, so that raising k by so much needs no new search."""
 
 
 class MotifDiscovery(Search[Series, MotifResult]):
@@ -179,7 +179,8 @@ class _Run:
             yield self.narrator.density(found, found.usable(wanted), len(found.indices))
             return found
         found = Neighbourhoods.empty(track, np.arange(track.channels), wanted + _AHEAD)
-        for done in found.search(radius).fill(found.indices, found.distances, together=2):
+        together = 2 if len(track) < _EXACT_FRAMES // 4 else 4
+        for done in found.search(radius).fill(found.indices, found.distances, together):
             yield self.narrator.density(found, found.usable(wanted), done)
         self.data.memo.put(key, found)
         return found

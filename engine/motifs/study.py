@@ -21,7 +21,13 @@ _BEYOND = 5
 
 
 def _curve(data: Series, window: int, count: int) -> pd.DataFrame:
-    return MotifDiscovery(window=window, motifs=count).fit(data).accuracy_curve()
+    """Each count is fitted by itself, since motifs forced on a model split the true ones."""
+    fits = (
+        MotifDiscovery(window=window, motifs=motifs).fit(data) for motifs in range(1, count + 1)
+    )
+    curves = pd.concat([fit.accuracy_curve().query(f"motifs == {fit.n_motifs}") for fit in fits])
+    curves = curves.drop_duplicates(["stage", "motifs"])
+    return curves.sort_values(["stage", "motifs"], ascending=[False, True], ignore_index=True)
 
 
 def _stopping_point(data: Series, window: int, criterion: str) -> tuple[str, int, float, float]:

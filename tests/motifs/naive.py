@@ -55,7 +55,7 @@ def best_schedule(spans, gains, after=0):
 
 
 def corrections(signals, times, spans):
-    """(3, frames, channels): what the earlier occurrences say of each frame of the later ones."""
+    """(4, frames, channels): what the earlier occurrences say of each frame of the later ones."""
     states, frames = np.arange(times.shape[1]), np.arange(signals.shape[1])
 
     def at(positions, grid, table):
@@ -66,6 +66,7 @@ def corrections(signals, times, spans):
         mean = np.mean([at(time, frames, signals) for time in times[:index]], axis=0)
         own = np.arange(*spans[index])
         terms = at(np.interp(own, times[index], states), states, mean)
-        terms[1:] -= signals[1:, own]
-        parts.append(terms * index / (index + 1))
+        terms[2:] -= signals[2:, own]
+        terms[1:] *= index / (index + 1)
+        parts.append(terms)
     return np.concatenate(parts, axis=1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.motifs import coding
+from engine.motifs import coding, features
 from engine.motifs.decoding import TILE, Chain, Profile, schedule, tally, trace, viterbi
 from tests.motifs import naive
 
@@ -76,11 +76,39 @@ def test_errors_cost_what_a_student_t_says():
         fast, slow = fast + 0.25 * (error**2 - fast), slow + 0.03 * (error**2 - slow)
 
 
+def test_foreseen_errors_set_a_share_of_the_scale():
+    errors, foreseen, trust = np.random.default_rng(0).uniform(0.1, 1, (3, 50))
+    costs = coding.error_costs(errors[:, None], foreseen[:, None], trust)[:, 0]
+    fast, slow, usual = np.mean(errors**2), np.mean(errors**2), foreseen.mean()
+    for error, size, share, cost in zip(errors, foreseen, trust, costs, strict=True):
+        scale = (1 - share) * (0.36 * fast + 0.24 * slow) + share * 0.6 * size * slow / usual
+        assert cost == pytest.approx(-stats.t.logpdf(error, 6, scale=np.sqrt(scale)), abs=1e-3)
+        fast, slow = fast + 0.25 * (error**2 - fast), slow + 0.03 * (error**2 - slow)
+        usual += 0.03 * (size - usual)
+
+
+def test_projecting_out_leaves_the_least_squares_residual():
+    rows = np.random.default_rng(0).normal(size=(4, 200)).cumsum(0)
+    expected = rows[3] - np.linalg.lstsq(rows[:3].T, rows[3])[0] @ rows[:3]
+    coding._project_out(rows)
+    np.testing.assert_allclose(rows[3], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (0, 2), (3, 0), (9, 9)])
+def test_local_means_stop_at_breaks(before, after):
+    values, live = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 13 != 1
+    stretch, frames = np.cumsum(~live), np.arange(40)
+    for frame, mean in enumerate(features._local_means(values, live, before, after)):
+        near = (frames >= frame - before) & (frames <= frame + after)
+        rows = values[near & live & (stretch == stretch[frame])]
+        np.testing.assert_allclose(mean, rows.mean(0) if live[frame] else 0, atol=1e-12)
+
+
 def test_corrections_match_their_twin():
-    signals = np.random.default_rng(0).normal(size=(3, 60, 4))
+    signals = np.random.default_rng(0).normal(size=(4, 60, 4))
     spans, channels = np.array([[2, 10], [15, 27], [40, 46]]), np.array([1, 3])
     times = np.linspace(spans[:, 0], spans[:, 1] - 1, 7, axis=1).copy()
-    terms = np.empty((3, 18, 2))
+    terms = np.empty((4, 18, 2))
     coding._corrections(signals, channels, times, spans, terms)
     np.testing.assert_allclose(terms, naive.corrections(signals[..., channels], times, spans))
 

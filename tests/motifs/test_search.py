@@ -39,7 +39,7 @@ def test_steps_tell_the_story_in_order(data):
     np.testing.assert_array_equal(last.picture.occurrences, last.result.occurrences)
 
 
-@pytest.mark.parametrize("change", [{"neighbours": 3}, {"neighbours": 7}, {"motifs": 5}, {}])
+@pytest.mark.parametrize("change", [{"neighbours": 3}, {"neighbours": 6}, {"motifs": 5}, {}])
 def test_reuse_changes_nothing(data, result, change):
     steps = list(MotifDiscovery(window=32, **change).steps(data))
     fresh = MotifDiscovery(window=32, **change).fit(replace(data))
