@@ -31,6 +31,8 @@ def serve(
 ) -> None:
     if not files:
         compiled(next(iter(METHODS)))  # First of all, so that it overlaps the imports below.
+    gc.disable()  # Importing makes little garbage, and much to walk.
+    from bokeh.settings import settings
     from tornado.web import ErrorHandler
 
     from explorer.lessons import read_lessons
@@ -50,6 +52,8 @@ def serve(
         import_module(f"explorer.{name}.views")
     import_module("scipy.optimize")
     gc.freeze()  # Bokeh collects garbage whenever a tab closes, and need not walk the libraries.
+    gc.enable()
+    settings.perform_document_validation = False  # A tenth of the time that a page takes to build.
     logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # It warns as tabs close.
     sys.setswitchinterval(SWITCH_SECONDS)
     server = _listen(lambda: new_page(origin, course), address, port)
