@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 
 from engine.errors import AmbiguityError, InputError
@@ -24,6 +25,8 @@ def main() -> None:
     # Walking the libraries' objects, as they load and again at exit, is a fifth of a small run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has no ≈, ε or →.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         _command(sys.argv[1:])()
         sys.stdout.flush()

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
+from engine.manifolds.coding import tail_weights
 from engine.manifolds.equations import Equation, equations
 from engine.manifolds.flats import Flat, Moments, distances, noun
 from engine.manifolds.kernels import ON_MANIFOLD_PREMIUM, Floats, Indices
@@ -101,7 +102,7 @@ class Cluster:
         """Its rows' bits if it had each `dimension`: by the rule that names dimensions (`mdl`), by
         equation 6 (`points`) and by equation 8 (`population`). The paper's Figure 3."""
         code = replace(self.result.code, epsilon=epsilon or self.result.epsilon)
-        variances = Moments.of(self._points).principal_axes()[0] + code.blur
+        variances = self._variances + code.blur
         count = min(len(variances), max(MOST_DIMENSIONS, self.dimension + 4))
         named = code.dimension_bits(variances, self.size)
         idle = named[-1] + ON_MANIFOLD_PREMIUM * np.arange(1, len(variances) - len(named) + 1)
@@ -136,6 +137,13 @@ class Cluster:
     @cached_property
     def _points(self) -> Floats:
         return self.result.space.points(self._values)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """Along its principal axes, with far rows counting for as little as they did in the fit."""
+        radii = self.result.code.radii(self._points, [self.flat])[0]
+        weights = tail_weights(radii) if self.flat.heavy else None
+        return Moments.of(self._points, weights).principal_axes()[0]
 
     @cached_property
     def _quantised(self) -> Quantised:

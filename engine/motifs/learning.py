@@ -257,9 +257,10 @@ class Learner:
             )
 
     def _lengthens(self, trial: Mixture, share: float) -> bool:
-        """Whether a trial adds more than a share to what its last member's frames saved before."""
+        """Whether a trial adds more than a share to what its new members' frames saved before."""
+        new = [i for i, member in enumerate(trial.members) if member not in self.mixture.members]
         gain = self._gain(trial)
-        return gain > share * (self.saving(trial, len(trial) - 1).net - gain)
+        return gain > share * (sum(self.saving(trial, index).net for index in new) - gain)
 
     def _join(self) -> Iterator[Move]:
         """Join the motifs that are parts of one."""

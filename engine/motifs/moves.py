@@ -1,7 +1,10 @@
 """Ways to reshape a mixture's members. Each returns a trial, with the changed members last."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import chain
 
 import numpy as np
 
@@ -25,7 +28,7 @@ _PAUSE, _HOME = 0.1, 0.3
 where it began or ends, to within this share of its mean distance from there."""
 _PIECE, _BALANCE = 0.35, 0.2
 """Each side of a cut lasts this share of a window, and moves this share as much as the other."""
-_TOGETHER = (0.8, 0.7)
+_ATTACHED, _ACCOMPANIED = 0.8, 0.7
 """The shares of the rarer and of the commoner motif's occurrences that must adjoin for a join."""
 _LONGEST_JOIN = 4
 """In windows."""
@@ -197,27 +200,46 @@ def cut(mixture: Mixture, index: int, name: int) -> Mixture | None:
     )
 
 
-def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
-    """Join each two members that nearly always adjoin; say whether they meet in mid-movement."""
-    track, spans, labels = mixture.track, mixture.spans, mixture.labels
-    unbroken = np.diff(np.cumsum(~track.live)[spans[:, 0]]) == 0
-    near = spans[1:, 0] - spans[:-1, 1] <= track.window // 2
+def _joined(mixture: Mixture, rows: Integers) -> tuple[Member, bool]:
+    """One member for these occurrences and the ones after them, and whether they meet in
+    mid-movement."""
+    track, ends = mixture.track, mixture.spans[:, 1]
+    first, second = (mixture.members[index] for index in mixture.labels[rows[0] : rows[0] + 2])
+    head, tail = first.matches.times(ends[rows]), second.matches.times(ends[rows + 1])
+    frames = even_frames(np.hstack([head, tail]))
+    channels = np.union1d(first.model.channels, second.model.channels)
+    activity, reach = _activity(track, frames, channels), max(2, track.window // 4)
+    middle = frames.shape[1] * head.shape[1] // (head.shape[1] + tail.shape[1])
+    calmer = min(np.median(side) for side in np.split(activity, [middle]))
+    flowing = activity[max(middle - reach, 0) : middle + reach].min() > _SEAM * calmer
+    rarer = min(first, second, key=lambda member: mixture.counts[mixture.members.index(member)])
+    joined = rarer.becoming(estimate(track, frames, channels), track)
+    return replace(joined, scale=frames.shape[1]), bool(flowing)
+
+
+def _attachments(mixture: Mixture) -> Iterator[dict[tuple[int, int], Integers]]:
+    """For each member that seldom stands alone, the pairs that it is a part of, and where they
+    begin. Several may share it, as "one" and "seven" share their ending."""
+    spans, labels, counts = mixture.spans, mixture.labels, mixture.counts
+    unbroken = np.diff(np.cumsum(~mixture.track.live)[spans[:, 0]]) == 0
+    near = spans[1:, 0] - spans[:-1, 1] <= mixture.track.window // 2
     adjoining = np.flatnonzero(unbroken & near & (np.diff(labels) != 0))
-    pairs, counts = labels[adjoining] * len(mixture) + labels[adjoining + 1], mixture.counts
-    for pair in np.unique(pairs).tolist():
-        both, rows = divmod(pair, len(mixture)), adjoining[pairs == pair]
-        first, second = (mixture.members[index] for index in both)
-        if len(rows) < max(2, *(np.sort(counts[list(both)]) * _TOGETHER)):
-            continue
-        head, tail = first.matches.times(spans[rows, 1]), second.matches.times(spans[rows + 1, 1])
-        frames = even_frames(np.hstack([head, tail]))
-        if frames.shape[1] > _LONGEST_JOIN * track.window:
-            continue
-        channels = np.union1d(first.model.channels, second.model.channels)
-        activity, reach = _activity(track, frames, channels), max(2, track.window // 4)
-        middle = frames.shape[1] * head.shape[1] // (head.shape[1] + tail.shape[1])
-        calmer = min(np.median(side) for side in np.split(activity, [middle]))
-        flowing = activity[max(middle - reach, 0) : middle + reach].min() > _SEAM * calmer
-        joined = first.becoming(estimate(track, frames, channels), track)
-        others = mixture.without(*both)
-        yield polish(others, replace(joined, scale=frames.shape[1])), bool(flowing)
+    codes = labels[adjoining] * len(mixture) + labels[adjoining + 1]
+    shared = defaultdict[tuple[int, int], dict[tuple[int, int], Integers]](dict)
+    for code in np.unique(codes).tolist():
+        pair, rows = divmod(code, len(mixture)), adjoining[codes == code]
+        side = int(counts[pair[1]] > counts[pair[0]])
+        if len(rows) >= max(2, _ATTACHED * counts[pair[1 - side]]):
+            shared[pair[side], side][pair] = rows
+    for (index, _), pairs in shared.items():
+        if sum(map(len, pairs.values())) >= _ACCOMPANIED * counts[index]:
+            yield pairs
+
+
+def joins(mixture: Mixture) -> Iterator[tuple[Mixture, bool]]:
+    """Join members that nearly always adjoin; say whether they meet in mid-movement."""
+    for pairs in _attachments(mixture):
+        joined, flowing = zip(*(_joined(mixture, rows) for rows in pairs.values()), strict=True)
+        if max(member.scale for member in joined) <= _LONGEST_JOIN * mixture.track.window:
+            others = mixture.without(*chain(*pairs))
+            yield reduce(polish, joined, others), all(flowing)

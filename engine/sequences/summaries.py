@@ -139,15 +139,15 @@ def other_columns(data: Sequences) -> dict[str, pd.Series]:
     """What the clusters can be set against: the truth, the file's columns, and the lengths."""
     columns: dict[str, pd.Series] = {}
     if data.rows is not None:
-        own = {str(name): column for name, column in data.rows.items()}
-        # Ids go last: a column of them says nothing about clusters.
-        columns = dict(sorted(own.items(), key=lambda item: item[1].head(1000).is_unique))
+        columns = {str(name): column for name, column in data.rows.items()}
     if data.truth is not None:
         names = data.truth_names or range(1, int(data.truth.max()) + 2)
         columns = {
             "(truth)": pd.Series(pd.Categorical.from_codes(data.truth, list(names)))
         } | columns
-    return columns | {"(length)": pd.Series(np.diff(data.offsets))}
+    columns["(length)"] = pd.Series(np.diff(data.offsets))
+    # Ids go last: a column of them says nothing about clusters.
+    return dict(sorted(columns.items(), key=lambda item: item[1].head(1000).is_unique))
 
 
 def _categories(column: pd.Series) -> tuple[Indices, list[str]]:
