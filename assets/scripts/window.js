@@ -1,6 +1,7 @@
 // What belongs to the browser's window: its address, its layout, its type size and its connection.
 
 const RETRY = 1500 // Milliseconds.
+const OPENERS = ["Enter", " ", "ArrowDown", "ArrowUp"]
 
 export function render({model, view}) {
   const warning = document.createElement("div")
@@ -31,6 +32,12 @@ export function render({model, view}) {
   }
   const reloadWhenBack = () => fetch("static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"})
     .then(() => location.reload(), () => setTimeout(reloadWhenBack, RETRY))
+
+  // Material's drop-down lists open only on a click.
+  window.addEventListener("keydown", event => {
+    const target = event.composedPath()[0]
+    if (target.role === "combobox" && OPENERS.includes(event.key)) target.click()
+  })
 
   let leaving = false
   window.addEventListener("beforeunload", () => leaving = true)

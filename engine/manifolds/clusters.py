@@ -84,8 +84,12 @@ class Cluster:
         return tuple(self.each_equation())
 
     def each_equation(self) -> Iterator[Equation]:
-        values = self._values[:, self.result.space.used]
-        return equations(values, self.result.columns, self.patch.basis)
+        space, basis = self.result.space, self.patch.basis
+        scaled = space.scaled(self._values)
+        # A column that strays far from the flat is a poor one to state the others by.
+        on, tiny = scaled @ basis.T @ basis, np.finfo(float).tiny
+        trust = (on.var(0) + tiny) / (on.var(0) + (scaled - on).var(0) + tiny)
+        return equations(self._values[:, space.used], self.result.columns, basis * trust)
 
     def histogram(self) -> tuple[Histogram, Floats]:
         """Distances to its flat from the result's sample, and how many in each bin are its own."""

@@ -29,7 +29,9 @@ def sentence(result: ManifoldResult) -> str:
         searched = result.n_clusters == 1 and not peeled and result.settings["clusters"] is None
         if searched and result.settings["max_clusters"] > 1:
             return f"{found} No division of it saves any bits."
-        return f"{found} {subject} take{ending} as many bits as no structure."
+        if result.n_clusters == 1:
+            return f"{found} Savings are counted from this one flat."
+        return f"{found} They take as many bits as no structure."
     if result.bits_saved < 0:
         return f"{found} {subject} cost{ending} {result.saving_phrase()} more than no structure."
     return f"{found} {subject} save{ending} {result.saving_phrase()}."

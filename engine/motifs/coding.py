@@ -99,7 +99,8 @@ def _corrections(
 def error_costs(errors: Doubles, *foresight: Doubles) -> Doubles:
     """With no (foreseen, trust), the scale follows the recent errors alone."""
     errors, costs = np.ascontiguousarray(errors), np.empty(errors.shape)
-    _error_costs(errors, *foresight or (np.ones(errors.shape), np.zeros(len(errors))), costs)
+    foreseen, trust = foresight or (np.ones(errors.shape), np.zeros(len(errors)))
+    _error_costs(errors, foreseen, trust, costs)
     return costs
 
 

@@ -271,3 +271,12 @@ def test_occam_opens_a_file_with_the_method_that_suits_it(browser, lines):
         expect(app.page.get_by_role("combobox", name="Data")).to_contain_text("lines.csv")
         expect(app.page.locator(".notice")).to_have_count(0)
         app.context.close()
+
+
+def test_a_list_is_opened_and_picked_from_by_keyboard(app):
+    app.open(method="manifolds")
+    app.page.get_by_role("combobox", name=re.compile("^Criterion")).press("Enter")
+    app.page.locator(".MuiMenuItem-root:focus").press("ArrowDown")
+    with app.new_result():
+        app.page.keyboard.press("Enter")
+    assert "criterion=points" in app.page.url

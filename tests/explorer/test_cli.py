@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -136,3 +137,9 @@ def test_ctrl_c_stops_a_run_and_leaves_no_file(tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60)[1] == b""
     assert process.returncode == 130 and not list(tmp_path.iterdir())
+
+
+def test_a_pipe_with_a_narrow_encoding_gets_every_character():
+    command = [sys.executable, "-m", "explorer", "manifolds", "example:penguins"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "≈" in printed.decode()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +100,21 @@ def test_a_saved_result_still_predicts_and_draws(criterion, tmp_path):
     opened = engine.load(tmp_path / "flats.occam")
     assert opened.predict(opened.data).tolist() == result.labels.tolist()
     assert opened.overview().equals(result.overview()) and opened.formula() == result.formula()
+
+
+def test_lengths_name_the_dimension_of_a_heavy_tailed_cluster():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(1000, 6)) * [1, 0.05, 0.05, 0.05, 0.05, 0.05]
+    points[:, 1:] /= np.sqrt(rng.chisquare(2, (1000, 1)) / 2)
+    points[:, 1] *= np.where(rng.random(1000) < 0.15, 12, 1)
+    result = ManifoldClustering(clusters=1, scaling="none", epsilon=0.01).fit(points)
+    (cluster,) = result.clusters
+    assert cluster.flat.heavy
+    assert cluster.lengths()["mdl"].argmin() == cluster.dimension == 1
+
+
+def test_equations_are_stated_by_a_column_that_keeps_to_the_flat():
+    penguins = engine.read_table(Path(__file__).parents[2] / "demo_data" / "penguins.csv")
+    equation = ManifoldClustering(clusters=1).fit(penguins).clusters[0].equations[0]
+    assert equation.column == "body_mass_g"
+    assert equation.terms == {"flipper_length_mm": pytest.approx(49.7, abs=1)}

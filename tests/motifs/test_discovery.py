@@ -46,6 +46,20 @@ def test_motifs_of_different_lengths_share_a_run():
     assert_found(np.vstack([short[0], long[0]]), truth)
 
 
+def test_motifs_that_end_alike_each_keep_the_ending():
+    values = planted(size=3000, count=0)[0]
+    turns, phases = np.arange(-30, 30)[:, None] / 5, np.array([0, 2.1, 4.2])
+    head, ending = np.split(3 * np.sin(turns + phases), 2)
+    bump = 6 * np.sin(turns[:30] / 2) ** 4
+    rng, truth = np.random.default_rng(0), []
+    for index, start in enumerate(range(40, 2900, 130)):
+        kind, start = index % 2, start + rng.integers(40)
+        shape = np.vstack([head + bump * (-1) ** kind, ending])
+        values[start : start + 60] = shape + rng.normal(0, 0.1, shape.shape)
+        truth.append([kind, start, start + 60])
+    assert_found(values, np.array(truth), window=28)
+
+
 def test_two_occurrences_in_a_short_series_are_enough():
     values = planted(size=300, count=0)[0]
     shape = planted(size=100, count=0, noise=0, seed=1)[0][:40] * 2
