@@ -105,7 +105,10 @@ class App:
         return self.page.locator(".answer").inner_text()
 
     def drop(self, *paths):
-        self.page.locator(".data-upload input[type=file]").set_input_files(paths)
+        chooser = self.page.locator(".data-upload input[type=file]")
+        # The button takes two seconds to forget the last file, which no person would notice.
+        chooser.evaluate("input => input.value = ''")
+        chooser.set_input_files(paths)
 
     def upload(self, *paths):
         with self.new_result():
