@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
@@ -55,6 +56,8 @@ def serve(
     gc.enable()
     settings.perform_document_validation = False  # A tenth of the time that a page takes to build.
     logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # It warns as tabs close.
+    # A table's style sheets come back from the browser, which is harmless.
+    warnings.filterwarnings("ignore", "reference already known")
     sys.setswitchinterval(SWITCH_SECONDS)
     server = _listen(lambda: new_page(origin, course), address, port)
     bound = ip_address(gethostbyname(address))
